@@ -1,0 +1,1 @@
+"""The data that the stages exchange. This package imports no other stage."""

@@ -1,0 +1,108 @@
+"""The metric catalogue: the vendor-neutral counters that readers produce and analyses use."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from reportgen.model.units import Better
+
+Topic = Literal["traffic", "work", "instructions", "resources", "utilization", "efficiency"]
+
+# How the launches of one kernel combine. An amount is averaged per launch, so that it can be summed again; a
+# rate is averaged by time; a setting takes its largest value.
+Kind = Literal["amount", "rate", "setting"]
+
+
+class Counter(NamedTuple):
+    label: str
+    unit: str
+    topic: Topic
+    kind: Kind
+    better: Better | None = None
+
+
+def _traffic(label: str) -> Counter:
+    return Counter(label, "B", "traffic", "amount", "lower")
+
+
+def _flop(label: str) -> Counter:
+    return Counter(label, "FLOP", "work", "amount")
+
+
+def _instructions(label: str) -> Counter:
+    return Counter(label, "count", "instructions", "amount")
+
+
+def _utilization(label: str, unit: str = "fraction") -> Counter:
+    return Counter(label, unit, "utilization", "rate")
+
+
+def _efficiency(label: str) -> Counter:
+    return Counter(label, "fraction", "efficiency", "rate", "higher")
+
+
+CATALOGUE: dict[str, Counter] = {
+    "dram_bytes": _traffic("DRAM traffic"),
+    "dram_read_bytes": _traffic("DRAM reads"),
+    "dram_write_bytes": _traffic("DRAM writes"),
+    "l2_bytes": _traffic("L2 traffic"),
+    "l2_read_bytes": _traffic("L2 reads"),
+    "l2_write_bytes": _traffic("L2 writes"),
+    "l1_bytes": _traffic("L1 traffic"),
+    "shared_bytes": _traffic("Shared memory traffic"),
+    "local_bytes": _traffic("Local memory traffic"),
+    "flop_fp16": _flop("FP16 work"),
+    "flop_fp32": _flop("FP32 work"),
+    "flop_fp64": _flop("FP64 work"),
+    # Work on tensor or matrix cores, of any precision. It is in none of the three above.
+    "flop_tensor": _flop("Tensor-core work"),
+    "integer_ops": Counter("Integer work", "op", "work", "amount"),
+    # One kernel's instruction counts are all per thread or all per warp, so only their shares mean anything.
+    "inst_fp16": _instructions("FP16"),
+    "inst_fp32": _instructions("FP32"),
+    "inst_fp64": _instructions("FP64"),
+    "inst_tensor": _instructions("Tensor"),
+    "inst_integer": _instructions("Integer"),
+    "inst_convert": _instructions("Conversion"),
+    "inst_load_store": _instructions("Load and store"),
+    "inst_control": _instructions("Control flow"),
+    "inst_inter_thread": _instructions("Inter-thread"),
+    "inst_scalar": _instructions("Scalar"),
+    "inst_vector_other": _instructions("Other vector"),
+    "inst_misc": _instructions("Other"),
+    "registers": Counter("Registers per thread", "count", "resources", "setting", "lower"),
+    "shared_memory_bytes": Counter("Shared memory per block", "B", "resources", "setting"),
+    "spill_bytes": Counter("Local memory per thread", "B", "resources", "setting", "lower"),
+    "occupancy": Counter("Achieved occupancy", "fraction", "resources", "rate", "higher"),
+    "theoretical_occupancy": Counter("Theoretical occupancy", "fraction", "resources", "rate", "higher"),
+    "waves_per_sm": Counter("Waves per multiprocessor", "count", "resources", "rate"),
+    "compute_utilization": _utilization("Compute"),
+    "memory_utilization": _utilization("Memory"),
+    "dram_utilization": _utilization("DRAM"),
+    "l2_utilization": _utilization("L2 cache"),
+    "l1_utilization": _utilization("L1 cache"),
+    "issue_utilization": _utilization("Issue slots"),
+    "fp16_utilization": _utilization("FP16 pipe"),
+    "fp32_utilization": _utilization("FP32 pipe"),
+    "fp64_utilization": _utilization("FP64 pipe"),
+    "tensor_utilization": _utilization("Tensor pipe"),
+    "load_store_utilization": _utilization("Load and store pipe"),
+    # nvprof and the Visual Profiler grade utilization from 0 to 10.
+    "dram_level": _utilization("DRAM", "level"),
+    "l2_level": _utilization("L2 cache", "level"),
+    "l1_level": _utilization("L1 cache", "level"),
+    "shared_level": _utilization("Shared memory", "level"),
+    "load_store_level": _utilization("Load and store unit", "level"),
+    "control_level": _utilization("Control-flow unit", "level"),
+    "texture_level": _utilization("Texture unit", "level"),
+    "special_level": _utilization("Special function unit", "level"),
+    "fp16_level": _utilization("FP16 unit", "level"),
+    "fp32_level": _utilization("FP32 unit", "level"),
+    "fp64_level": _utilization("FP64 unit", "level"),
+    "tensor_level": _utilization("Tensor unit", "level"),
+    "l1_hit_rate": _efficiency("L1 hit rate"),
+    "l2_hit_rate": _efficiency("L2 hit rate"),
+    "load_efficiency": _efficiency("Global load efficiency"),
+    "store_efficiency": _efficiency("Global store efficiency"),
+    "warp_efficiency": _efficiency("Active threads per warp"),
+}

@@ -1,0 +1,94 @@
+"""Kernel names: demangled, taken apart with an eye on brackets, and compared across tools."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_BRACKET_OR_COMMA = re.compile(r"->|[<>()\[\]{},]")
+_ANONYMOUS = re.compile(r"\(anonymous namespace\)::|<unnamed>::|unnamed>::")
+_CAST = re.compile(r"\((?:unsigned |signed )?(?:int|long|long long|short|char|bool)\)(?=-?\d)")
+_INTEGER = re.compile(r"(?:\([\w ]+\))?(-?\d+)[uUlL]*")
+
+
+class Signature(NamedTuple):
+    # With its namespaces, without the return type.
+    base: str
+    template_arguments: tuple[str, ...]
+    # The text between the parentheses, or None where the name has none or is cut inside them.
+    parameters: str | None
+    # False where the name is cut inside its template arguments.
+    complete: bool = True
+
+
+def demangle(name: str) -> str:
+    """The C++ name behind a mangled one. Any other name comes back as it is."""
+    if not name.startswith("_Z"):
+        return name
+    import pycxxfilt
+
+    try:
+        return str(pycxxfilt.demangle(name) or name)
+    except ValueError:
+        return name
+
+
+def _group_end(text: str, opening: int) -> tuple[int | None, list[str]]:
+    """Where the bracket at `opening` closes, and the comma-separated items inside it."""
+    depth, start, items = 0, opening + 1, []
+    for mark in _BRACKET_OR_COMMA.finditer(text, opening):
+        symbol = mark[0]
+        depth += (symbol in "<([{") - (symbol in ">)]}")
+        if depth == 0 or (depth == 1 and symbol == ","):
+            items.append(text[start : mark.start()].strip())
+            start = mark.end()
+            if depth == 0:
+                return mark.start(), items
+    return None, items
+
+
+@lru_cache(maxsize=1 << 15)
+def parse(name: str) -> Signature:
+    """`void ns::f<float, 8u>(float*)` has the base `ns::f` and the template arguments `float` and `8u`."""
+    text = _ANONYMOUS.sub("", name).strip()
+    base, position = "", 0
+    arguments: list[str] = []
+    while opening := re.compile(r"[<(]").search(text, position):
+        words = text[position : opening.start()]
+        if words.strip():
+            # Brackets that more of the name follows belong to a class or to the return type.
+            base, arguments = (words if words.startswith(" ") else base + words), []
+        end, items = _group_end(text, opening.start())
+        if opening[0] == "(":
+            parameters = None if end is None else text[opening.end() : end]
+            return Signature(_without_return_type(base or text), tuple(arguments), parameters)
+        if end is None:
+            return Signature(_without_return_type(base or text), tuple(items), None, complete=False)
+        arguments, position = items, end + 1
+    if (rest := text[position:]).startswith("::") or not base:
+        base, arguments = base + rest, []
+    return Signature(_without_return_type(base), tuple(arguments), None)
+
+
+def _without_return_type(base: str) -> str:
+    return re.sub(r"^(?:__global__ )?(?:void )?", "", base.strip())
+
+
+def integer_argument(argument: str) -> int | None:
+    """The value of a template argument such as `8`, `8u` or `(int)8`."""
+    match = _INTEGER.fullmatch(argument)
+    return int(match[1]) if match else None
+
+
+@lru_cache(maxsize=1 << 15)
+def identity(name: str) -> str:
+    """What one kernel's name has in common across tools, which spell casts, `const` and parameters differently."""
+    signature = parse(name)
+    if not signature.complete:
+        return name
+    arguments = _CAST.sub("", ",".join(signature.template_arguments))
+    arguments = re.sub(r"\b(\d+)[uUlL]+\b", r"\1", arguments)
+    arguments = re.sub(r"\btrue\b", "1", re.sub(r"\bfalse\b", "0", arguments))
+    # Nsight Compute leaves out some namespaces.
+    return re.sub(r"\w+::|\bconst\b|\s", "", f"{signature.base}<{arguments}>")

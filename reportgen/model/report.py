@@ -1,0 +1,39 @@
+"""The report: frozen data, which is also report.json. Renderers read it and compute nothing."""
+
+from __future__ import annotations
+
+from msgspec import Struct, field
+
+from reportgen.model.results.changes import Change, Comparison
+from reportgen.model.results.pairs import Pair
+from reportgen.model.results.ranks import RankGroup
+from reportgen.model.results.remarks import Finding, Inference, Notice
+from reportgen.model.results.rooflines import Roofline
+from reportgen.model.results.runs import Input, RunResult
+from reportgen.model.results.sweeps import Sweep
+from reportgen.model.results.trends import Trend
+
+SCHEMA_VERSION = 1
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """Seconds, bytes and FLOP; shares as fractions; None for an unknown value."""
+
+    schema_version: int = SCHEMA_VERSION
+    title: str
+    inputs: tuple[Input, ...] = ()
+    # Most important first.
+    findings: tuple[Finding, ...] = ()
+    warnings: tuple[Notice, ...] = ()
+    inferences: tuple[Inference, ...] = ()
+    runs: tuple[RunResult, ...] = ()
+    fusion: tuple[Pair, ...] = ()
+    graphs: tuple[Pair, ...] = ()
+    sweeps: tuple[Sweep, ...] = ()
+    rooflines: tuple[Roofline, ...] = ()
+    ranks: tuple[RankGroup, ...] = ()
+    comparison: Comparison | None = None
+    changes: tuple[Change, ...] = ()
+    trends: tuple[Trend, ...] = ()
+    # The user's Markdown, by page name.
+    notes: dict[str, str] = field(default_factory=dict)

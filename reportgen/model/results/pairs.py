@@ -1,0 +1,43 @@
+"""Two phases set against each other: separate against fused kernels, or eager launches against a graph."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from reportgen.model.results.remarks import Basis
+
+
+class Side(Struct, frozen=True, kw_only=True):
+    # A run's id, and the name of one of its phases.
+    run: str
+    phase: str
+
+
+class PairedMetric(Struct, frozen=True, kw_only=True):
+    """Means per iteration. A side that cannot know the value is None."""
+
+    baseline: float | None
+    candidate: float | None
+    unit: str
+    # candidate / baseline - 1.
+    change: float | None = None
+    # The 95% interval of candidate - baseline (Welch), where both sides have two samples or more.
+    interval: tuple[float, float] | None = None
+    estimated: bool = False
+
+
+class Pair(Struct, frozen=True, kw_only=True):
+    id: str
+    label: str
+    baseline: Side
+    candidate: Side
+    basis: Basis
+    # Why these two were paired.
+    evidence: str
+    # By the names in `Phase.metrics`, plus dram_bytes_per_s where bytes and time are both known.
+    metrics: dict[str, PairedMetric]
+    # For fusion: 1 - fused launches / separate launches. It bounds the saving only for a chain of equal
+    # kernels that each read one array and write one, so it is None where the traffic shows otherwise.
+    ideal_saving: float | None = None
+    # What a careful reader should know before quoting it, in whole sentences.
+    caveats: tuple[str, ...] = ()

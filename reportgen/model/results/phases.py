@@ -1,0 +1,37 @@
+"""A run's repeating work: its iterations, launched eagerly or from a graph."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from msgspec import Struct
+
+from reportgen.model.metric import Metric
+
+# `mixed` iterations hold both graph replays and plain launches. Counter files do not tell: `unknown`.
+Mode = Literal["eager", "graph", "mixed", "unknown"]
+
+
+class Member(Struct, frozen=True, kw_only=True):
+    """One kernel's part in the mean iteration."""
+
+    # The kernel's id.
+    kernel: str
+    launches: float
+    time_s: float | None = None
+    dram_bytes: float | None = None
+    l2_bytes: float | None = None
+
+
+class Phase(Struct, frozen=True, kw_only=True):
+    # Unique within its run: the mode, with a number where a run has several of one mode.
+    name: str
+    mode: Mode
+    iterations: int
+    # What marks an iteration. `whole run` means that nothing repeats, and one iteration is assumed.
+    source: Literal["graph replays", "profiler steps", "ranges", "launch sequence", "config", "whole run"]
+    # In order of first launch. Empty for a graph that was traced whole.
+    members: tuple[Member, ...] = ()
+    # Per iteration, by name: launches, span_s, busy_s, idle_within_s, idle_between_s, period_s, kernel_s,
+    # launch_calls_s, dram_bytes, dram_read_bytes, dram_write_bytes, l2_bytes, registers. Unknown ones are absent.
+    metrics: dict[str, Metric]

@@ -1,0 +1,92 @@
+"""Roofs, and the points under them."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from msgspec import Struct
+
+from reportgen.model.metric import Metric
+from reportgen.model.results.remarks import Basis
+
+
+class Roof(Struct, frozen=True, kw_only=True):
+    """A peak that a file or the config gives: FLOP/s for `compute`, bytes/s for `memory`."""
+
+    kind: Literal["compute", "memory"]
+    # fp16, fp32, fp64 or tensor; dram, l2, l1 or shared; or a harness's own name, such as triad.
+    name: str
+    value: float
+    # Where it comes from: a place in the file, or `reportgen.toml`.
+    place: str
+    threads: int | None = None
+    # The spread of a measured roof.
+    spread: Metric | None = None
+    # From a first timing of it to a later one: later / first - 1.
+    drift: float | None = None
+    # A lower ceiling or a side figure, which is drawn but judges no point.
+    auxiliary: bool = False
+
+
+class MeasuredPoint(Struct, frozen=True, kw_only=True):
+    """A roofline point that a harness gives directly."""
+
+    name: str
+    intensity: float
+    flop_per_s: Metric
+    place: str
+    threads: int | None = None
+    precision: str | None = None
+    # Where its data lived.
+    level: str = "dram"
+    # The names of its own roofs. None leaves the choice to `precision` and `level`.
+    compute_roof: str | None = None
+    memory_roof: str | None = None
+
+
+class RooflinePoint(Struct, frozen=True, kw_only=True):
+    name: str
+    # The kernel's id, for a point that comes from one.
+    kernel: str | None = None
+    # Points of one series, such as a sweep's, share a colour.
+    series: str
+    precision: str | None
+    level: str
+    # The one point per kernel that verdicts rest on; the others show its other precisions and levels.
+    primary: bool = True
+    intensity: float
+    flop_per_s: float
+    min_flop_per_s: float | None = None
+    max_flop_per_s: float | None = None
+    compute_roof: str | None = None
+    memory_roof: str | None = None
+    ridge: float | None = None
+    attainable_flop_per_s: float | None = None
+    # flop_per_s / attainable_flop_per_s, never clamped.
+    share: float | None = None
+    bound: Literal["memory", "compute"] | None = None
+    basis: Basis = "measured"
+    flags: tuple[Literal["above roof", "noisy", "tensor work not counted"], ...] = ()
+
+
+class ThreadScaling(Struct, frozen=True, kw_only=True):
+    """A kernel or a roof at this roofline's thread count, against the fewest threads measured."""
+
+    name: str
+    kind: Literal["kernel", "roof"]
+    baseline_threads: int
+    speedup: float
+    efficiency: float
+
+
+class Roofline(Struct, frozen=True, kw_only=True):
+    """One run at one thread count."""
+
+    id: str
+    label: str
+    run: str
+    threads: int | None = None
+    roofs: tuple[Roof, ...] = ()
+    points: tuple[RooflinePoint, ...] = ()
+    thread_scaling: tuple[ThreadScaling, ...] = ()
+    caveats: tuple[str, ...] = ()

@@ -1,0 +1,52 @@
+"""The inputs, and the runs that they hold."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from reportgen.model.results.benchmarks import Benchmark, Region
+from reportgen.model.results.kernels import Kernel
+from reportgen.model.results.phases import Phase
+from reportgen.model.results.remarks import Exclusion
+from reportgen.model.results.rooflines import MeasuredPoint, Roof
+from reportgen.model.results.timing import Opportunity, TimeSplit
+
+
+class Input(Struct, frozen=True, kw_only=True):
+    path: str
+    format: str | None
+    status: Literal["read", "skipped", "rejected"]
+    message: str | None = None
+    size_bytes: int | None = None
+    sha256: str | None = None
+    records: int | None = None
+
+
+class RunResult(Struct, frozen=True, kw_only=True):
+    # Safe as an anchor.
+    id: str
+    # What the config calls it: the input's path, and `#key` where the file holds several runs.
+    name: str
+    # What the pages call it. Unique.
+    label: str
+    inputs: tuple[str, ...]
+    # The profiler or harness.
+    tool: str
+    device: str | None = None
+    rank: int | None = None
+    commit: str | None = None
+    graph_replays: int = 0
+    # Most time first.
+    kernels: tuple[Kernel, ...] = ()
+    raw_units: dict[str, str] = field(default_factory=dict)
+    stall_basis: str | None = None
+    regions: tuple[Region, ...] = ()
+    benchmarks: tuple[Benchmark, ...] = ()
+    roofs: tuple[Roof, ...] = ()
+    measured_points: tuple[MeasuredPoint, ...] = ()
+    phases: tuple[Phase, ...] = ()
+    time_splits: tuple[TimeSplit, ...] = ()
+    opportunities: tuple[Opportunity, ...] = ()
+    exclusions: tuple[Exclusion, ...] = ()

@@ -1,0 +1,1 @@
+"""The history store and GitHub. The only code that uses the network."""

@@ -1,0 +1,1 @@
+"""Files to runs: one file per format, in folders by tool."""

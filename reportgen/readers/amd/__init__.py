@@ -1,0 +1,5 @@
+"""Readers for AMD's profilers."""
+
+from reportgen.readers.reader import Reader
+
+READERS: tuple[Reader, ...] = ()

@@ -1,0 +1,5 @@
+"""Readers for Nsight Compute."""
+
+from reportgen.readers.reader import Reader
+
+READERS: tuple[Reader, ...] = ()

@@ -1,0 +1,23 @@
+"""Every reader, and the choice of one for a file."""
+
+from __future__ import annotations
+
+from reportgen.readers import amd, harnesses, ncu, nsys, nvprof, pytorch, timemory
+from reportgen.readers.reader import Reader
+from reportgen.readers.shared.source import Source
+
+READERS: tuple[Reader, ...] = (
+    *ncu.READERS,
+    *nsys.READERS,
+    *nvprof.READERS,
+    *amd.READERS,
+    *timemory.READERS,
+    *pytorch.READERS,
+    *harnesses.READERS,
+)
+
+
+def claimants(source: Source) -> list[Reader]:
+    """The readers that claim a file: one for a known format, none otherwise."""
+    claiming = [reader for reader in READERS if not reader.fallback and reader.claims(source)]
+    return claiming or [reader for reader in READERS if reader.fallback and reader.claims(source)]

@@ -1,0 +1,1 @@
+"""The text, number, table and schema handling that all readers share."""

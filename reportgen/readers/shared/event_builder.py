@@ -1,0 +1,78 @@
+"""Events collected row by row, for formats too small to need a vectorised path."""
+
+from __future__ import annotations
+
+from array import array
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.model.events import MISSING, Activity, Events, GpuEvents, HostCalls, HostRanges, LaunchShape
+
+
+class EventBuilder:
+    def __init__(self) -> None:
+        self._names: dict[str, int] = {}
+        self._shapes: dict[LaunchShape, int] = {}
+        self._gpu = array("q")
+        self._calls = array("q")
+        self._ranges = array("q")
+
+    def gpu(
+        self,
+        activity: Activity,
+        name: str,
+        start_ns: int,
+        end_ns: int,
+        *,
+        device: int = 0,
+        stream: int = 0,
+        process: int = 0,
+        correlation: int = MISSING,
+        graph: int = MISSING,
+        shape: LaunchShape | None = None,
+    ) -> None:
+        shape_id = MISSING if shape is None else self._shapes.setdefault(shape, len(self._shapes))
+        self._gpu.extend(
+            (self._intern(name), start_ns, end_ns, process, activity, device, stream, correlation, graph, shape_id)
+        )
+
+    def call(
+        self, name: str, start_ns: int, end_ns: int, *, correlation: int = MISSING, thread: int = 0, process: int = 0
+    ) -> None:
+        self._calls.extend((self._intern(name), start_ns, end_ns, process, thread, correlation))
+
+    def range(self, name: str, start_ns: int, end_ns: int, *, thread: int = 0, process: int = 0) -> None:
+        self._ranges.extend((self._intern(name), start_ns, end_ns, process, thread))
+
+    def build(self, *, starts_at_zero: bool = False) -> Events:
+        gpu, calls, ranges = _columns(self._gpu, 10), _columns(self._calls, 6), _columns(self._ranges, 5)
+        return Events(
+            names=list(self._names),
+            shapes=list(self._shapes),
+            gpu=GpuEvents(
+                *_spans(gpu),
+                activity=gpu[4].astype(np.uint8),
+                device=gpu[5].astype(np.int32),
+                stream=gpu[6].astype(np.int32),
+                correlation=gpu[7].copy(),
+                graph=gpu[8].astype(np.int32),
+                shape=gpu[9].astype(np.int32),
+            ),
+            calls=HostCalls(*_spans(calls), thread=calls[4].astype(np.int32), correlation=calls[5].copy()),
+            ranges=HostRanges(*_spans(ranges), thread=ranges[4].astype(np.int32)),
+            starts_at_zero=starts_at_zero,
+        )
+
+    def _intern(self, name: str) -> int:
+        return self._names.setdefault(name, len(self._names))
+
+
+def _columns(values: array[int], width: int) -> NDArray[np.int64]:
+    return np.frombuffer(values, dtype=np.int64).reshape(-1, width).T
+
+
+def _spans(
+    columns: NDArray[np.int64],
+) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64], NDArray[np.int32]]:
+    return columns[0].astype(np.int32), columns[1].copy(), columns[2].copy(), columns[3].astype(np.int32)
