@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gzip
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -14,13 +14,21 @@ GZIP_MAGIC = b"\x1f\x8b"
 
 
 class Source:
-    def __init__(self, path: Path, name: str | None = None, workers: int = 1) -> None:
+    def __init__(
+        self, path: Path, name: str | None = None, workers: int = 1, on_progress: Callable[[int], None] | None = None
+    ) -> None:
         self.path = path
         # How the report names it.
         self.name = name or path.name
         # How many cores a reader may use on this one file.
         self.workers = workers
         self.warnings: list[str] = []
+        self._on_progress = on_progress
+
+    def advance(self, byte_count: int) -> None:
+        """Report that this many more bytes of the file on disk are read. Streams do so on their own."""
+        if self._on_progress:
+            self._on_progress(byte_count)
 
     def warn(self, text: str) -> None:
         """Note a repair, or a doubt, that holds for the whole file."""

@@ -1,0 +1,78 @@
+"""What every harness reader does with its results: unique names, typed parameters, and counted exclusions."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from reportgen.model.errors import InputError
+from reportgen.model.results.benchmarks import Benchmark
+from reportgen.model.results.remarks import Exclusion
+
+MAX_EXAMPLES = 5
+
+_NUMBER = re.compile(r"[-+]?(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?")
+_HOME = re.compile(
+    r"(?<![\w.~/\\-])(?:(?:/(?:var/|usr/|export/)?home|/Users|(?:/mnt)?/[a-z]/Users)/[^/\s'\":;]+|/root"
+    r"|[A-Za-z]:[\\/]+Users[\\/]+[^\\/\s'\":;]+)(?=[\\/\s'\":;]|$)"
+)
+_METRIC_WORDS = {"s": "time", "B/s": "bandwidth", "B": "bytes", "cycle": "cycles", "Hz": "frequency"}
+
+
+def parameter_value(value: object) -> float | str:
+    """A number as a number, also where the harness wrote it as text; anything else as text."""
+    if isinstance(value, bool) or value is None:
+        return str(value)
+    text = str(value).strip()
+    if not _NUMBER.fullmatch(text):
+        return without_home(text)
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def without_home(text: str) -> str:
+    """`text` with each home folder, which holds a user's name, written as `~`."""
+    return _HOME.sub("~", text)
+
+
+def metric_name(unit: str | None) -> str:
+    """What to call a benchmark's only metric, by its base unit."""
+    if unit is None:
+        return "value"
+    if unit in _METRIC_WORDS:
+        return _METRIC_WORDS[unit]
+    return "time" if unit.startswith("s/") else "throughput" if unit.endswith("/s") else "value"
+
+
+def uniquely_named(benchmarks: Sequence[Benchmark]) -> list[Benchmark]:
+    """The benchmarks, with `(2nd)` and so on after a name that an earlier one has."""
+    taken = {benchmark.name for benchmark in benchmarks}
+    seen: Counter[str] = Counter()
+    named = []
+    for benchmark in benchmarks:
+        seen[benchmark.name] += 1
+        name = benchmark.name
+        while seen[benchmark.name] > 1 and (name := f"{benchmark.name} ({_ordinal(seen[benchmark.name])})") in taken:
+            seen[benchmark.name] += 1
+        taken.add(name)
+        named.append(replace(benchmark, name=name))
+    return named
+
+
+def _ordinal(number: int) -> str:
+    return f"{number}{'th' if number % 100 in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+
+
+def excluded(reason: str, examples: Sequence[str], count: int | None = None) -> list[Exclusion]:
+    """One Exclusion for these records, or none where there are none."""
+    total = len(examples) if count is None else count
+    return [Exclusion(count=total, reason=reason, examples=tuple(examples[:MAX_EXAMPLES]))] if total else []
+
+
+def negative_duration(what: str, found: object, place: str) -> InputError:
+    return InputError(
+        f'"{what}" holds {found}, and a duration cannot be negative.', place, "Correct it, or run the benchmark again."
+    )
