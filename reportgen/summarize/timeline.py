@@ -1,14 +1,193 @@
-"""A run's events to its packed timeline."""
+"""A run's events to its packed timeline: lanes per device and stream, under lanes of iterations and graph replays."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from reportgen.model.events import Events
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from reportgen.model.events import MISSING, Activity, Events, GpuEvents
 from reportgen.model.iterations import IterationMarks
-from reportgen.model.timeline import Timeline
+from reportgen.model.timeline import EventLabel, Excerpt, Lane, LaneKind, Timeline
+from reportgen.summarize.timeline_blocks import Blocks, Integers, coarsen, encode, unmerged
+
+# What all of a report's timelines may take together. Base64 adds a third to the bytes.
+MAX_EVENTS = 1_500_000
+MAX_BYTES = 6_000_000
+# However small a run's share is, it keeps a block for each pixel of a wide screen.
+MIN_EVENTS = 2_000
+MAX_STREAM_LANES = 24
+EXCERPT_ITERATIONS = 3
+EXCERPT_EVENTS = 20_000
+
+# Iterations and replays get this part of the limit on events, on top of it.
+_MARKS_SHARE = 0.1
+_KIND_ORDER = ("iterations", "replays", "stream")
+
+
+class _Track(NamedTuple):
+    kind: LaneKind
+    device: int
+    title: str
+    blocks: Blocks
 
 
 def pack_timeline(events: Events, marks: Sequence[IterationMarks], budget_share: float = 1.0) -> Timeline:
-    """`budget_share` is this run's part of the size that all of a report's timelines may take."""
-    return Timeline(events=len(events.gpu))
+    """`events.gpu` is in order of start. `budget_share` is this run's part of what a report's timelines may take."""
+    if not len(events.gpu):
+        return Timeline(events=0)
+    marks = [mark for mark in marks if len(mark.start_ns)]
+    whole = _pack(events.gpu, events.names, marks, int(MAX_EVENTS * budget_share), int(MAX_BYTES * budget_share))
+    first_of_phase = {mark.phase: mark for mark in reversed(marks)}
+    excerpts = (
+        _excerpt(events, mark, int(EXCERPT_EVENTS * budget_share))
+        for mark in marks
+        if first_of_phase[mark.phase] is mark
+    )
+    return replace(whole, excerpts=tuple(filter(None, excerpts)))
+
+
+def _excerpt(events: Events, mark: IterationMarks, max_events: int) -> Excerpt | None:
+    # The first iterations warm up and the last may be cut short, so the middle ones are the most typical.
+    first = max(0, (len(mark.start_ns) - EXCERPT_ITERATIONS + 1) // 2)
+    start_ns, end_ns = (times[first : first + EXCERPT_ITERATIONS] for times in (mark.start_ns, mark.end_ns))
+    low, high = np.searchsorted(events.gpu.start_ns, [start_ns[0], max(end_ns.max(), start_ns[-1] + 1)])
+    rows = low + np.flatnonzero(events.gpu.device[low:high] == mark.device)
+    if not len(rows):
+        return None
+    shown = IterationMarks(mark.phase, mark.mode, mark.device, start_ns, end_ns)
+    return Excerpt(
+        phase=mark.phase,
+        mode=mark.mode,
+        first=first + 1,
+        last=first + len(start_ns),
+        iterations=len(mark.start_ns),
+        timeline=_pack(events.gpu.take(rows), events.names, [shown], max_events, MAX_BYTES),
+    )
+
+
+def _pack(
+    gpu: GpuEvents, names: Sequence[str], marks: Sequence[IterationMarks], max_events: int, max_bytes: int
+) -> Timeline:
+    origin_ns = min([int(gpu.start_ns[0]), *(int(mark.start_ns[0]) for mark in marks)])
+    labels, label = _labels(gpu, names)
+    streams = [
+        _Track("stream", device, title, _blocks(gpu.start_ns[rows], gpu.end_ns[rows], origin_ns, label[rows]))
+        for device, title, rows in _streams(gpu)
+    ]
+    marked = _marked(gpu, marks, origin_ns)
+    limit = max(max_events, MIN_EVENTS)
+    while True:
+        placed = _fit(marked, max(int(limit * _MARKS_SHARE), MIN_EVENTS)) + _fit(streams, limit)
+        placed.sort(key=lambda pair: (pair[0].device, _KIND_ORDER.index(pair[0].kind)))
+        widths, packed = encode([blocks for _, blocks in placed])
+        if len(packed) <= max_bytes or limit == MIN_EVENTS:
+            break
+        # A merged block takes about half as many bytes again as an event.
+        stored = sum(lane.blocks for lane, _ in placed if lane.kind == "stream")
+        limit = max(int(min(limit, stored) * max_bytes / len(packed) / 1.5), MIN_EVENTS)
+    return Timeline(
+        events=len(gpu),
+        span_ns=max(int(blocks.end_ns.max()) for _, blocks in placed),
+        lanes=tuple(lane for lane, _ in placed),
+        labels=labels,
+        widths=widths,
+        packed=packed,
+    )
+
+
+def _blocks(start_ns: Integers, end_ns: Integers, origin_ns: int, label: Integers | None = None) -> Blocks:
+    return unmerged(start_ns - origin_ns, end_ns - origin_ns, label)
+
+
+def _fit(tracks: Sequence[_Track], limit: int) -> list[tuple[Lane, Blocks]]:
+    merged, resolution_ns = coarsen([track.blocks for track in tracks], limit)
+    return [
+        (
+            Lane(
+                kind=track.kind,
+                device=track.device,
+                title=track.title,
+                events=len(track.blocks.start_ns),
+                blocks=len(blocks.start_ns),
+                resolution_ns=resolution_ns,
+            ),
+            blocks,
+        )
+        for track, blocks in zip(tracks, merged, strict=True)
+    ]
+
+
+def _is_node(gpu: GpuEvents) -> NDArray[np.bool_]:
+    nodes: NDArray[np.bool_] = (gpu.graph != MISSING) & (gpu.activity != Activity.GRAPH)
+    return nodes
+
+
+def _labels(gpu: GpuEvents, names: Sequence[str]) -> tuple[tuple[EventLabel, ...], Integers]:
+    """The distinct labels, and each event's index among them."""
+    key = (gpu.name.astype(np.int64) * len(Activity) + gpu.activity) * 2 + _is_node(gpu)
+    used = np.bincount(key) > 0
+    labels = tuple(
+        EventLabel(names[found // 2 // len(Activity)], Activity(found // 2 % len(Activity)), bool(found % 2))
+        for found in np.flatnonzero(used).tolist()
+    )
+    return labels, (np.cumsum(used) - 1)[key]
+
+
+def _groups(*columns: NDArray[np.int32] | Integers) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows sorted by the columns, in their own order among equals, and where each group begins."""
+    varying = [column for column in columns if column.min() != column.max()]
+    order = np.lexsort(varying[::-1]) if varying else np.arange(len(columns[0]))
+    opens = np.zeros(len(order), np.bool_)
+    opens[0] = True
+    for column in varying:
+        ordered = column[order]
+        opens[1:] |= ordered[1:] != ordered[:-1]
+    return order, np.flatnonzero(opens)
+
+
+def _streams(gpu: GpuEvents) -> Iterator[tuple[int, str, NDArray[np.intp]]]:
+    """Each lane's device, title and rows. The least busy of a device's many streams share a lane."""
+    order, first = _groups(gpu.device, gpu.process, gpu.stream)
+    rows = np.split(order, first[1:])
+    busy_ns = np.add.reduceat((gpu.end_ns - gpu.start_ns)[order], first)
+    devices, processes, streams = (column[order[first]] for column in (gpu.device, gpu.process, gpu.stream))
+    for device in np.unique(devices).tolist():
+        own = np.flatnonzero(devices == device)
+        ranked = own[np.argsort(-busy_ns[own], kind="stable")]
+        kept = len(own) if len(own) <= MAX_STREAM_LANES else MAX_STREAM_LANES - 1
+        # Stream ids only hold within a process. A process's own number means nothing to a reader.
+        ordinal = {process: index + 1 for index, process in enumerate(np.unique(processes[own]).tolist())}
+        for group in np.sort(ranked[:kept]).tolist():
+            title = "Unknown stream" if streams[group] == MISSING else f"Stream {streams[group]}"
+            suffix = f", process {ordinal[int(processes[group])]}" if len(ordinal) > 1 else ""
+            yield device, title + suffix, rows[group]
+        if kept < len(own):
+            rest = np.sort(np.concatenate([rows[group] for group in ranked[kept:]]))
+            yield device, f"{len(own) - kept:,} other streams", rest
+
+
+def _marked(gpu: GpuEvents, marks: Sequence[IterationMarks], origin_ns: int) -> list[_Track]:
+    several = len({mark.phase for mark in marks}) > 1
+    tracks = [
+        _Track(
+            "iterations",
+            mark.device,
+            f"Iterations, {mark.phase}" if several else "Iterations",
+            _blocks(mark.start_ns, mark.end_ns, origin_ns),
+        )
+        for mark in marks
+    ]
+    # A replay that was traced whole is a block on its stream already. Nodes share their launch call's id.
+    nodes = np.flatnonzero(_is_node(gpu) & (gpu.correlation != MISSING))
+    for device in np.unique(gpu.device[nodes]).tolist():
+        rows = nodes[gpu.device[nodes] == device]
+        order, first = _groups(gpu.process[rows], gpu.correlation[rows])
+        start_ns, end_ns = gpu.start_ns[rows[order[first]]], np.maximum.reduceat(gpu.end_ns[rows[order]], first)
+        by_start = np.argsort(start_ns, kind="stable")
+        blocks = _blocks(start_ns[by_start], end_ns[by_start], origin_ns)
+        tracks.append(_Track("replays", device, "Graph replays", blocks))
+    return tracks
