@@ -1,0 +1,148 @@
+"""A report's runs, cut down to the metrics that are compared and recorded."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from reportgen.model.catalogue import CATALOGUE
+from reportgen.model.history import MeasuredRun, Reading, Subject
+from reportgen.model.metric import Metric
+from reportgen.model.results.kernels import Kernel
+from reportgen.model.results.phases import Phase
+from reportgen.model.results.runs import RunResult
+from reportgen.model.units import Better
+
+LAUNCHES = "launches"
+
+# The counters that can explain a change of time, the most telling first.
+EXPLAINING = (
+    "dram_bytes", "registers", "spill_bytes", "occupancy", "l2_bytes", "local_bytes", "shared_memory_bytes",
+    "theoretical_occupancy", "flop_fp16", "flop_fp32", "flop_fp64", "flop_tensor", "l1_bytes", "shared_bytes",
+    "l1_hit_rate", "l2_hit_rate", "load_efficiency", "store_efficiency", "warp_efficiency", "compute_utilization",
+    "memory_utilization",
+)  # fmt: skip
+
+# The first of these that a kernel has is a metric of its own, so that a capture without times can be judged.
+_TRAFFIC = ("dram_bytes", "dram_read_bytes", "dram_write_bytes", "l2_bytes")
+_METRIC_TITLES = {"time": "time", "period_s": "period", "span_s": "span", "flop_per_s": "FLOP/s"}
+
+
+def measured_runs(runs: tuple[RunResult, ...]) -> tuple[MeasuredRun, ...]:
+    """Runs without a single metric are left out."""
+    measured = (
+        MeasuredRun(
+            name=run.name,
+            label=run.label,
+            tool=run.tool,
+            device=run.device,
+            rank=run.rank,
+            subjects=tuple(subject for subject in _subjects(run) if subject.readings),
+        )
+        for run in runs
+    )
+    return tuple(run for run in measured if run.subjects)
+
+
+def device_key(device: str | None) -> str | None:
+    """What one device's name has in common across tools and drivers, which differ on the maker and the dashes."""
+    if device is None:
+        return None
+    return re.sub(r"\b(?:nvidia|amd|tesla|geforce|instinct)\b|[\W_]", "", device.casefold()) or device
+
+
+def metric_title(metric: str) -> str:
+    return CATALOGUE[metric].label if metric in CATALOGUE else _METRIC_TITLES.get(metric, metric)
+
+
+def shape_of(reading: Reading) -> dict[str, float | str]:
+    return {name: value for name, value in (("grid", reading.grid), ("block", reading.block)) if value}
+
+
+def shape_title(reading: Reading) -> str:
+    return ", ".join(f"{name} {str(value).replace('x', '×')}" for name, value in shape_of(reading).items())
+
+
+def _subjects(run: RunResult) -> Iterator[Subject]:
+    yield from map(_kernel, run.kernels)
+    for benchmark in run.benchmarks:
+        readings = tuple(_reading(name, metric) for name, metric in benchmark.metrics.items() if _known(metric))
+        yield Subject(kind="benchmark", name=benchmark.name, parameters=benchmark.parameters, readings=readings)
+    for region in run.regions:
+        if region.total_s is not None and region.calls:
+            time = Reading(
+                metric="time", unit="s", better="lower", count=region.calls, mean=region.total_s / region.calls
+            )
+            yield Subject(kind="region", name=region.name, readings=(time,))
+    yield from (_iteration(phase) for phase in run.phases if phase.source != "whole run")
+    for point in run.measured_points:
+        if _known(point.flop_per_s):
+            about = [f"{point.threads} threads"] if point.threads and point.threads > 1 else []
+            about += [point.level] if point.level != "dram" else []
+            name = f"{point.name} ({', '.join(about)})" if about else point.name
+            yield Subject(kind="point", name=name, readings=(_reading("flop_per_s", point.flop_per_s, "higher"),))
+
+
+def _kernel(kernel: Kernel) -> Subject:
+    readings = [
+        _reading("time", shape.time, "lower", _dimensions(shape.grid), _dimensions(shape.block))
+        for shape in kernel.shapes
+        if shape.time is not None and _known(shape.time)
+    ]
+    if not readings and kernel.time is not None and _known(kernel.time):
+        readings.append(_reading("time", kernel.time, "lower"))
+    elif not readings and kernel.total_s is not None:
+        mean = kernel.total_s / kernel.launches
+        readings.append(Reading(metric="time", unit="s", better="lower", count=kernel.launches, mean=mean))
+    if traffic := next((name for name in _TRAFFIC if name in kernel.counters), None):
+        mean = kernel.counters[traffic]
+        readings.append(Reading(metric=traffic, unit="B", better="lower", count=kernel.launches, mean=mean))
+    readings.append(Reading(metric=LAUNCHES, unit="count", better="lower", mean=float(kernel.launches)))
+    return Subject(
+        kind="kernel",
+        name=kernel.name,
+        short_name=None if kernel.short_name == kernel.name else kernel.short_name,
+        readings=tuple(readings),
+        counters={name: kernel.counters[name] for name in EXPLAINING if name in kernel.counters},
+        stalls={stall.reason: stall.share for stall in kernel.stalls},
+    )
+
+
+def _iteration(phase: Phase) -> Subject:
+    # A graph that was traced whole has no kernels, so its span stands in for them.
+    names = ("period_s",) if phase.members else ("period_s", "span_s")
+    return Subject(
+        kind="iteration",
+        name=f"{phase.name} iteration",
+        inferred=phase.source == "launch sequence",
+        readings=tuple(
+            _reading(name, phase.metrics[name], "lower") for name in names if _known(phase.metrics.get(name))
+        ),
+    )
+
+
+def _known(metric: Metric | None) -> bool:
+    return metric is not None and metric.center is not None
+
+
+def _dimensions(size: tuple[int, int, int] | None) -> str | None:
+    return None if size is None else "x".join(map(str, size))
+
+
+def _reading(
+    name: str, metric: Metric, better: Better | None = None, grid: str | None = None, block: str | None = None
+) -> Reading:
+    return Reading(
+        metric=name,
+        grid=grid,
+        block=block,
+        unit=metric.unit,
+        better=metric.better or better,
+        count=metric.count,
+        median=metric.median,
+        mean=metric.mean,
+        stddev=metric.stddev,
+        min=metric.min,
+        max=metric.max,
+        samples=metric.samples,
+    )
