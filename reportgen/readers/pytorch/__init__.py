@@ -1,5 +1,6 @@
-"""Readers for the PyTorch profiler."""
+"""The reader for the PyTorch profiler."""
 
+from reportgen.readers.pytorch import trace
 from reportgen.readers.reader import Reader
 
-READERS: tuple[Reader, ...] = ()
+READERS: tuple[Reader, ...] = (trace.READER,)

@@ -1,0 +1,147 @@
+"""A trace's collected columns, as a run."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from array import array
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.model.events import MISSING, Activity, Dim3, Events, GpuEvents, HostCalls, HostRanges, LaunchShape
+from reportgen.model.results.remarks import Exclusion
+from reportgen.model.run import Run
+from reportgen.readers.pytorch.collector import Collector, GpuLane, Interned, ShapeKey, Table
+from reportgen.readers.pytorch.records import GPU_CATEGORIES, Dimensions, Label
+
+NO_KERNELS = (
+    "The trace holds no GPU kernels. Capture them with: "
+    "torch.profiler.profile(activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA])"
+)
+MERGED = (
+    "Several processes in the trace use the same correlation ids, so its kernels cannot be tied to their launch calls. "
+    "Give one trace per rank in place of a merged one."
+)
+
+_INT32_MAX = 2**31 - 1
+_NUMBERED = re.compile(r"(?:stream |thread )?(\d{1,10})", re.ASCII)
+
+
+def assemble(collected: Collector, envelope: dict[str, Any]) -> Run:
+    names: Interned[str] = Interned()
+    shapes: Interned[LaunchShape] = Interned()
+    gpu = _gpu_events(collected.gpu, names, shapes)
+    calls = HostCalls(**_host_columns(collected.calls, names), correlation=_view(collected.calls.correlation))
+    ranges = HostRanges(**_host_columns(collected.ranges, names))
+    untimed = (gpu.start_ns == 0) & (gpu.end_ns == 0)
+    left_out = {
+        "GPU events that the profiler did not time (their start and duration are 0)": int(untimed.sum()),
+        "host events that never ended (their duration is negative or out of range)": collected.unfinished,
+    }
+    if untimed.any():
+        gpu = gpu.take(~untimed)
+    warnings = [] if (gpu.activity == Activity.KERNEL).any() else [NO_KERNELS]
+    if _correlations_collide(collected.calls):
+        gpu = replace(gpu, correlation=np.full_like(gpu.correlation, MISSING))
+        warnings.append(MERGED)
+    rank = (envelope.get("distributedInfo") or {}).get("rank")
+    return Run(
+        device=_device_name(envelope, {_device(lane) for lane in cast(Iterable[GpuLane], collected.gpu.lanes)}),
+        # A process outside its group has the rank -1.
+        rank=None if rank is None or not 0 <= rank <= _INT32_MAX else int(rank),
+        events=Events(names=list(names), shapes=list(shapes), gpu=gpu, calls=calls, ranges=ranges),
+        records=collected.count,
+        exclusions=[Exclusion(count=count, reason=reason) for reason, count in left_out.items() if count],
+        warnings=warnings,
+    )
+
+
+def _gpu_events(table: Table, names: Interned[str], shapes: Interned[LaunchShape]) -> GpuEvents:
+    lanes = cast(list[GpuLane], list(table.lanes))
+    return GpuEvents(
+        name=_spread([names[name] for name in table.names], table.name),
+        start_ns=_view(table.start_ns),
+        end_ns=_view(table.end_ns),
+        # A GPU event's pid is its device, and a trace holds one process.
+        process=np.zeros(len(table.name), dtype=np.int32),
+        activity=_spread([GPU_CATEGORIES[lane[0]] for lane in lanes], table.lane).astype(np.uint8),
+        device=_spread([_device(lane) for lane in lanes], table.lane),
+        stream=_spread([_number(tid if stream is None else stream) for _, _, tid, _, stream, _ in lanes], table.lane),
+        correlation=_view(table.correlation),
+        graph=_spread([_number(lane[5]) if lane[5] else MISSING for lane in lanes], table.lane),
+        shape=_spread([shapes[shape] if (shape := _shape(key)) else MISSING for key in table.shapes], table.shape),
+    )
+
+
+def _host_columns(table: Table, names: Interned[str]) -> dict[str, NDArray[Any]]:
+    return {
+        "name": _spread([names[name] for name in table.names], table.name),
+        "start_ns": _view(table.start_ns),
+        "end_ns": _view(table.end_ns),
+        "process": np.zeros(len(table.name), dtype=np.int32),
+        "thread": _spread([_number(lane[1]) for lane in table.lanes], table.lane),
+    }
+
+
+def _correlations_collide(calls: Table) -> bool:
+    processes: Interned[Label] = Interned()
+    of_lane = [processes[lane[0]] for lane in calls.lanes]
+    if len(processes) < 2:
+        return False
+    process, correlation = _spread(of_lane, calls.lane), _view(calls.correlation)
+    order = np.argsort(correlation)
+    process, correlation = process[order], correlation[order]
+    return bool(((np.diff(correlation) == 0) & (np.diff(process) != 0) & (correlation[1:] != MISSING)).any())
+
+
+def _view(column: array[int]) -> NDArray[np.int64]:
+    return np.frombuffer(column, dtype=np.int64)
+
+
+def _spread(values: list[int], ids: array[int]) -> NDArray[np.int32]:
+    return np.array(values, dtype=np.int32)[np.frombuffer(ids, dtype=np.intc)]
+
+
+def _device(lane: GpuLane) -> int:
+    _, pid, _, device, _, _ = lane
+    return _number(pid if device is None else device)
+
+
+def _number(label: Label) -> int:
+    """A device, stream or thread as a 32-bit number: its own where it has one, as in `stream 7`."""
+    if label is None:
+        return 0
+    text = str(label).strip()
+    numbered = _NUMBERED.fullmatch(text)
+    if numbered and int(numbered[1]) <= _INT32_MAX:
+        return int(numbered[1])
+    return zlib.crc32(text.encode()) & _INT32_MAX
+
+
+def _shape(key: ShapeKey) -> LaunchShape | None:
+    grid, block, registers, shared_memory = key
+    shape = LaunchShape(_three(grid), _three(block), registers, shared_memory)
+    return None if shape == LaunchShape() else shape
+
+
+def _three(dimensions: Dimensions) -> Dim3 | None:
+    # ROCm writes zeros where it has not seen the launch call, as for the nodes of a graph.
+    if not isinstance(dimensions, tuple) or 0 in dimensions:
+        return None
+    x, y, z, *_ = (*dimensions, 1, 1)
+    return x, y, z
+
+
+def _device_name(envelope: dict[str, Any], used: set[int]) -> str | None:
+    """The name of the devices that did the work. The trace lists every device of the machine."""
+    devices = envelope.get("deviceProperties") or envelope.get("computeProperties") or []
+    named = {device.get("id", index): (device.get("name") or "").strip() for index, device in enumerate(devices)}
+    if used and used <= named.keys():
+        return " + ".join(sorted({named[device] for device in used} - {""})) or None
+    # ROCm numbers the devices of its events after the host's processors, so only a machine of one model is sure.
+    models = set(named.values())
+    return (models.pop() or None) if len(models) == 1 else None

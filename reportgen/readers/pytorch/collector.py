@@ -1,0 +1,199 @@
+"""Batches of trace events, reduced to compact columns as they are decoded."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.model.events import MISSING
+from reportgen.readers.pytorch import records
+from reportgen.readers.pytorch.records import MAX_TIME_US, STEP_PREFIX, Dimensions, Event, Label
+
+Key = TypeVar("Key", bound=Hashable)
+
+# Category, pid, tid, device, stream and graph: what the events of one stream share.
+GpuLane = tuple[str, Label, Label, Label, Label, int | None]
+HostLane = tuple[Label, Label]
+ShapeKey = tuple[Dimensions, Dimensions, int | None, int | None]
+
+# Below this, a float still tells every nanosecond from the next.
+_EXACT_FLOAT_US = 2.0**43
+_GPU, _CALL, _ANNOTATION, _OPERATOR = range(1, 5)
+_ROLES = {
+    **dict.fromkeys(records.GPU_CATEGORIES, _GPU),
+    **dict.fromkeys(records.CALL_CATEGORIES, _CALL),
+    **dict.fromkeys(records.OPERATOR_CATEGORIES, _OPERATOR),
+    records.ANNOTATION_CATEGORY: _ANNOTATION,
+}
+
+
+class Interned(dict[Key, int]):
+    """Numbers its keys in the order in which they are first looked up."""
+
+    def __missing__(self, key: Key) -> int:
+        number = self[key] = len(self)
+        return number
+
+
+@dataclass
+class Table:
+    """Events of one kind. `name`, `lane` and `shape` index the tables beside them."""
+
+    names: Interned[str] = field(default_factory=Interned)
+    lanes: Interned[GpuLane | HostLane] = field(default_factory=Interned)
+    shapes: Interned[ShapeKey] = field(default_factory=Interned)
+    name: array[int] = field(default_factory=lambda: array("i"))
+    lane: array[int] = field(default_factory=lambda: array("i"))
+    shape: array[int] = field(default_factory=lambda: array("i"))
+    start_ns: array[int] = field(default_factory=lambda: array("q"))
+    end_ns: array[int] = field(default_factory=lambda: array("q"))
+    correlation: array[int] = field(default_factory=lambda: array("q"))
+
+    def extend(self, other: Table) -> None:
+        _extend_ids(self.name, self.names, other.name, other.names)
+        _extend_ids(self.lane, self.lanes, other.lane, other.lanes)
+        _extend_ids(self.shape, self.shapes, other.shape, other.shapes)
+        self.start_ns += other.start_ns
+        self.end_ns += other.end_ns
+        self.correlation += other.correlation
+
+
+@dataclass
+class Collector:
+    """What a stretch of a trace holds. Stretches that are joined in order give the same as reading it in one."""
+
+    gpu: Table = field(default_factory=Table)
+    calls: Table = field(default_factory=Table)
+    ranges: Table = field(default_factory=Table)
+    count: int = 0
+    # Host events whose duration is negative or absurd, as PyTorch writes for one that never ended.
+    unfinished: int = 0
+    repairs: set[str] = field(default_factory=set)
+
+    def extend(self, other: Collector) -> None:
+        self.gpu.extend(other.gpu)
+        self.calls.extend(other.calls)
+        self.ranges.extend(other.ranges)
+        self.count += other.count
+        self.unfinished += other.unfinished
+        self.repairs |= other.repairs
+
+    def take(self, batch: bytes) -> None:
+        """Add a JSON array of events. Raises msgspec.DecodeError, having added nothing, and InvalidEvent."""
+        events = records.decode(batch)
+        gpu, calls, ranges = _sort_out(events)
+        clock = _Clock(batch, events)
+        if gpu:
+            self._add_gpu(gpu, clock)
+        if calls:
+            kept = self._add_host(self.calls, calls, clock)
+            self.calls.correlation.fromlist(_correlations(kept))
+        if ranges:
+            self._add_host(self.ranges, ranges, clock)
+        self.count += len(events)
+
+    def _add_gpu(self, events: list[Event], clock: _Clock) -> None:
+        table = self.gpu
+        names, lanes, shapes = table.names, table.lanes, table.shapes
+        table.name.fromlist([names[event.name] for event in events])
+        durations_us = np.array([event.dur for event in events])
+        in_range = durations_us.min() >= 0 and durations_us.max() <= MAX_TIME_US
+        if not in_range or None in names or {event.ph for event in events} != {"X"}:
+            clock.refuse()
+        clock.add_spans(table, events, durations_us)
+        table.lane.fromlist([lanes[e.cat, e.pid, e.tid, (a := e.args).device, a.stream, a.graph] for e in events])
+        table.shape.fromlist([shapes[(a := e.args).grid, a.block, a.registers, a.shared_memory] for e in events])
+        table.correlation.fromlist(_correlations(events))
+
+    def _add_host(self, table: Table, events: list[Event], clock: _Clock) -> list[Event]:
+        """Returns the events that were kept."""
+        durations_us = np.array([event.dur for event in events])
+        if not (durations_us.min() >= 0 and durations_us.max() <= MAX_TIME_US):
+            records.checked(clock.batch)
+            finished = (durations_us >= 0) & (durations_us <= MAX_TIME_US)
+            self.unfinished += len(events) - int(finished.sum())
+            events, durations_us = [events[row] for row in np.flatnonzero(finished)], durations_us[finished]
+            if not events:
+                return events
+        names, lanes = table.names, table.lanes
+        table.name.fromlist([names[event.name] for event in events])
+        if None in names:
+            clock.refuse()
+        clock.add_spans(table, events, durations_us)
+        table.lane.fromlist([lanes[event.pid, event.tid] for event in events])
+        return events
+
+
+class _Clock:
+    """Turns one batch's microseconds into exact nanoseconds."""
+
+    def __init__(self, batch: bytes, events: list[Event]) -> None:
+        self.batch = batch
+        self._events = events
+        self._exact_ns: dict[int, int] = {}
+
+    def refuse(self) -> None:
+        """Have the schema word what a column check has found."""
+        records.checked(self.batch)
+        raise AssertionError("the column checks refuse an event that the schema allows")
+
+    def add_spans(self, table: Table, events: list[Event], durations_us: NDArray[np.float64]) -> None:
+        starts_ns = self._starts_ns(events)
+        table.start_ns.frombytes(starts_ns.tobytes())
+        table.end_ns.frombytes((starts_ns + _to_ns(durations_us)).tobytes())
+
+    def _starts_ns(self, events: list[Event]) -> NDArray[np.int64]:
+        stamps = [event.ts for event in events]
+        try:
+            starts_us = np.array(stamps, dtype=np.float64)
+        except OverflowError:
+            starts_us = np.array([np.inf])
+        largest_us = np.abs(starts_us).max()
+        if not largest_us <= MAX_TIME_US:
+            self.refuse()
+        if largest_us < _EXACT_FLOAT_US or float not in set(map(type, stamps)):
+            return _to_ns(starts_us)
+        if not self._exact_ns:
+            self._exact_ns = dict(zip(map(id, self._events), records.exact_starts_ns(self.batch), strict=True))
+        return np.array([self._exact_ns[id(event)] for event in events], dtype=np.int64)
+
+
+def _sort_out(events: list[Event]) -> tuple[list[Event], list[Event], list[Event]]:
+    gpu: list[Event] = []
+    calls: list[Event] = []
+    ranges: list[Event] = []
+    role_of = _ROLES.get
+    for event in events:
+        role = role_of(event.cat)
+        if role is None:
+            continue
+        if role == _GPU:
+            gpu.append(event)
+        elif role == _CALL:
+            if event.ph == "X":
+                calls.append(event)
+        elif (role == _ANNOTATION or (event.name and event.name.startswith(STEP_PREFIX))) and event.ph == "X":
+            ranges.append(event)
+    return gpu, calls, ranges
+
+
+def _correlations(events: list[Event]) -> list[int]:
+    # Kineto writes 0 for an event that no call is known to have launched.
+    return [event.args.correlation or MISSING for event in events]
+
+
+def _to_ns(times_us: NDArray[np.float64]) -> NDArray[np.int64]:
+    # Whole and fractional parts are scaled apart, since their product with 1000 can exceed a float's 53 bits.
+    fraction, whole = np.modf(times_us)
+    scaled: NDArray[np.int64] = whole.astype(np.int64) * 1000 + np.rint(fraction * 1000).astype(np.int64)
+    return scaled
+
+
+def _extend_ids(ids: array[int], table: Interned[Key], other_ids: array[int], other_table: Interned[Key]) -> None:
+    renumbered = np.array([table[key] for key in other_table], dtype=np.intc)
+    ids.frombytes(renumbered[np.frombuffer(other_ids, dtype=np.intc)].tobytes())

@@ -1,0 +1,183 @@
+"""Cuts an array of events into batches of whole events, without parsing it first.
+
+A cut is guessed from the text between two events. A batch that starts at a true boundary is valid JSON only if its
+end is one too, so decoding it proves the guess. Where it does not, the block is walked event by event.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import msgspec
+
+from reportgen.readers.pytorch.repairs import as_utf8, mend, mend_numbers
+
+# Small enough that a batch and its records stay in the processor's cache.
+BLOCK_BYTES = 1 << 18
+MAX_EVENT_BYTES = 1 << 26
+
+BETWEEN_EVENTS = re.compile(rb'\}\s*,\s*(?=\{\s*")')
+_LIKELY_END = re.compile(rb'\}(?=\s*(?:,\s*\{\s*"|\]))')
+_NEXT_BRACE = re.compile(rb'(?:[^"{}]++|"(?:[^"\\]++|\\.)*+")*+([{}])', re.DOTALL)
+_NOT_SPACE = re.compile(rb"[^ \t\r\n]|\Z")
+_UNFINISHED_TOKEN = re.compile(r"[\w.+\-\\\s]*")
+_skip = msgspec.json.Decoder(msgspec.Raw).decode
+
+
+class BrokenJson(Exception):
+    def __init__(self, offset: int, cause: str) -> None:
+        super().__init__(offset, cause)
+        self.offset = offset
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class Closed:
+    """The array's end: the offset just past its bracket, and what had been read beyond that."""
+
+    offset: int
+    rest: bytes
+
+
+class Framer:
+    """Hands `take` each batch, as a JSON array. `take` raises msgspec.DecodeError for one that is not JSON."""
+
+    def __init__(self, read: Callable[[int], bytes], take: Callable[[bytes], None], repairs: set[str]) -> None:
+        self._read = read
+        self._take = take
+        self._repairs = repairs
+
+    def run(self, data: bytes, offset: int) -> Closed | None:
+        """Take all events. `data` is already read, from an event's start at `offset`. None: the file is cut short."""
+        while True:
+            # Doubling the read keeps an event of any size linear.
+            block = self._read(max(BLOCK_BYTES, len(data)))
+            data += block
+            used = self._guess(data) if block else 0
+            if not used:
+                used, closed = self._walk(data if block else data.rstrip(b"\0"), offset, last=not block)
+                if closed:
+                    return Closed(offset + used, data[used:])
+                if not block:
+                    return None
+            data, offset = data[used:], offset + used
+            if len(data) > MAX_EVENT_BYTES:
+                raise BrokenJson(offset, f"the event that starts here is longer than {MAX_EVENT_BYTES >> 20} MiB.")
+
+    def _guess(self, data: bytes) -> int:
+        """Take the events up to the last likely boundary. Returns the bytes used, or 0 if that is not JSON."""
+        cut = _last_boundary(data)
+        if cut is None:
+            return 0
+        repairs: set[str] = set()
+        batch = as_utf8(b"".join((b"[", memoryview(data)[: cut.start() + 1], b"]")), repairs)
+        if not self._taken(batch) and not self._taken(mend_numbers(batch, repairs)):
+            return 0
+        self._repairs |= repairs
+        return cut.end()
+
+    def _taken(self, batch: bytes) -> bool:
+        try:
+            self._take(batch)
+        except (msgspec.DecodeError, RecursionError):
+            return False
+        return True
+
+    def _walk(self, data: bytes, offset: int, *, last: bool) -> tuple[int, bool]:
+        """Take whole events one by one. Returns the bytes used, and whether they close the array."""
+        events: list[bytes] = []
+        start, fault = _skip_space(data, 0), None
+        while start < len(data) and data[start] != ord("]"):
+            found = self._event_at(data, start)
+            if found is None:
+                if last or len(data) - start >= BLOCK_BYTES:
+                    fault = _fault_in(data[start:])
+                break
+            event, end = found
+            after = _skip_space(data, end)
+            follower = data[after : after + 1]
+            if follower not in (b",", b"]", b""):
+                fault = "the event that starts here has no comma after it."
+                break
+            if not follower and not last:
+                break
+            events.append(event)
+            start = _skip_space(data, after + 1) if follower == b"," else after
+        if not self._taken(b"[" + b",".join(events) + b"]"):
+            raise BrokenJson(offset, "an event soon after this line is nested too deeply.")
+        if fault:
+            raise BrokenJson(offset + start, fault)
+        closed = data[start : start + 1] == b"]"
+        return start + closed, closed
+
+    def _event_at(self, data: bytes, start: int) -> tuple[bytes, int] | None:
+        """The event as valid JSON, and where it ends."""
+        if data[start] != ord("{"):
+            return None
+        for find_end in (_likely_end, _closing_brace):
+            if end := find_end(data, start):
+                repairs: set[str] = set()
+                event = as_utf8(data[start:end], repairs)
+                if is_json(event) or is_json(event := mend(event, repairs)):
+                    self._repairs |= repairs
+                    return event, end
+        return None
+
+
+def is_json(text: bytes) -> bool:
+    try:
+        _skip(text)
+    except (msgspec.DecodeError, RecursionError):
+        return False
+    return True
+
+
+def is_cut_short(error: json.JSONDecodeError) -> bool:
+    """Whether the text is sound as far as it goes."""
+    return error.msg.startswith("Unterminated string") or bool(_UNFINISHED_TOKEN.fullmatch(error.doc, error.pos))
+
+
+def _fault_in(rest: bytes) -> str | None:
+    """What is wrong with the event that `rest` starts with; None if it is only unfinished."""
+    if not rest.startswith(b"{"):
+        return f"found {json.dumps(rest[:20].decode('latin-1'))}, expected an event."
+    try:
+        json.JSONDecoder(strict=False).raw_decode(mend(as_utf8(rest, set()), set()).decode())
+    except json.JSONDecodeError as error:
+        return None if is_cut_short(error) else f"the event that starts here is not valid JSON ({error.msg})."
+    except RecursionError:
+        return "the event that starts here is nested too deeply."
+    except ValueError:
+        return "the event that starts here holds a number that is too long."
+    return "the event that starts here is not valid JSON."
+
+
+def _last_boundary(data: bytes) -> re.Match[bytes] | None:
+    position = len(data)
+    while (position := data.rfind(b"}", 0, position)) >= 0:
+        if boundary := BETWEEN_EVENTS.match(data, position):
+            return boundary
+    return None
+
+
+def _likely_end(data: bytes, start: int) -> int | None:
+    end = _LIKELY_END.search(data, start)
+    return end.end() if end else None
+
+
+def _closing_brace(data: bytes, start: int) -> int | None:
+    depth, position = 0, start
+    while brace := _NEXT_BRACE.match(data, position):
+        depth += 1 if brace[1] == b"{" else -1
+        position = brace.end()
+        if depth == 0:
+            return position
+    return None
+
+
+def _skip_space(data: bytes, start: int) -> int:
+    found = _NOT_SPACE.search(data, start)
+    return found.start() if found else len(data)

@@ -1,0 +1,119 @@
+"""The PyTorch profiler's Chrome trace, read as a stream."""
+
+from __future__ import annotations
+
+import gc
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from reportgen.model.errors import InputError
+from reportgen.model.run import Run
+from reportgen.readers.pytorch.assembly import assemble
+from reportgen.readers.pytorch.collector import Collector
+from reportgen.readers.pytorch.envelope import read_closing, read_opening
+from reportgen.readers.pytorch.framing import BLOCK_BYTES, BrokenJson, Framer
+from reportgen.readers.pytorch.records import EXPORT_AGAIN, SCHEMA, InvalidEvent
+from reportgen.readers.pytorch.stretches import read_bulk
+from reportgen.readers.reader import Reader
+from reportgen.readers.shared.documents import has_keys
+from reportgen.readers.shared.source import Source
+from reportgen.validation import Schema
+
+# Many tools write Chrome traces. These marks are PyTorch's own.
+_OWN_MARK = re.compile(
+    r'"cat"\s*:\s*"(?:kernel|cpu_op|cuda_runtime|cuda_driver|gpu_memcpy|gpu_memset|user_annotation|python_function)"'
+    r'|"[Ee]xternal id"\s*:|"registers per thread"\s*:|"pid"\s*:\s*"CPU functions"'
+)
+
+
+def claims(source: Source) -> bool:
+    if has_keys(source, "schemaVersion"):
+        return any(has_keys(source, key) for key in ("traceEvents", "deviceProperties", "computeProperties"))
+    is_trace = has_keys(source, "ph") and (source.head.lstrip().startswith("[") or has_keys(source, "traceEvents"))
+    return is_trace and bool(_OWN_MARK.search(source.head))
+
+
+def read(source: Source) -> list[Run]:
+    collected = Collector()
+    try:
+        with _gc_paused():
+            envelope = _read_into(collected, source)
+    except BrokenJson as broken:
+        raise InputError(broken.cause, _place_of(source, broken.offset), EXPORT_AGAIN) from None
+    Schema(SCHEMA, fix=EXPORT_AGAIN).check({**envelope, "traceEvents": []})
+    if collected.repairs:
+        source.warn(f"The trace is not valid JSON, and was repaired. It has {'; '.join(sorted(collected.repairs))}.")
+    return [assemble(collected, envelope)]
+
+
+def _read_into(collected: Collector, source: Source) -> dict[str, Any]:
+    """Collect the events, and return the fields around them."""
+    with ExitStack() as stack:
+        read_more = stack.enter_context(source.utf8()).read
+        opening = read_opening(read_more, collected.repairs)
+        offset, data = read_bulk(source, opening.offset, collected), opening.rest
+        if offset != opening.offset:
+            file = stack.enter_context(source.path.open("rb"))
+            file.seek(offset)
+            read_more, data = _reporting(file.read, source), b""
+        try:
+            closed = Framer(read_more, collected.take, collected.repairs).run(data, offset)
+        except InvalidEvent as invalid:
+            event = f"{'' if opening.fields is None else 'traceEvents'}[{collected.count + invalid.index}]"
+            within = "" if invalid.error.place == "top level" else f".{invalid.error.place}".replace(".[", "[")
+            raise InputError(invalid.error.cause, event + within, invalid.error.fix) from None
+        closing = None if closed is None else read_closing(read_more, opening, closed, collected.repairs)
+    if closed is None and not collected.count:
+        raise InputError("the file is cut short before its first whole event.", None, EXPORT_AGAIN)
+    if closed is None:
+        source.warn(
+            f"The trace is cut short. Its {collected.count:,} whole events were read, so totals may be too low. "
+            "Copy or export it again."
+        )
+    elif closing is None:
+        source.warn("The trace is cut short after its last event. All events were read.")
+    return {**(opening.fields or {}), **(closing or {})}
+
+
+def _reporting(read_more: Callable[[int], bytes], source: Source) -> Callable[[int], bytes]:
+    def read_and_report(count: int) -> bytes:
+        block = read_more(count)
+        source.advance(len(block))
+        return block
+
+    return read_and_report
+
+
+def _place_of(source: Source, offset: int) -> str:
+    line, column = 1, 1
+    with source.utf8() as file:
+        while offset > 0 and (block := file.read(min(offset, BLOCK_BYTES))):
+            offset -= len(block)
+            line += block.count(b"\n")
+            column = len(block) - block.rfind(b"\n") if b"\n" in block else column + len(block)
+    return f"line {line}, column {column}"
+
+
+@contextmanager
+def _gc_paused() -> Iterator[None]:
+    """Millions of short-lived records would set off the cycle collector again and again, with nothing to find."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+READER = Reader(
+    name=SCHEMA,
+    tool="PyTorch profiler",
+    title="Chrome trace, plain or gzipped",
+    capture='prof.export_chrome_trace("trace.json")',
+    feeds=("kernels", "timeline", "fusion", "graphs", "ranks"),
+    claims=claims,
+    read=read,
+)
