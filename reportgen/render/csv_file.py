@@ -1,0 +1,38 @@
+"""A table as CSV: every row, whole precision, base units."""
+
+from __future__ import annotations
+
+import csv
+import io
+
+from reportgen.render.table import CHANGE, Cell, Column, Table, Value, value_of
+
+# A spreadsheet runs a cell that starts with one of these as a formula.
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def csv_bytes(table: Table) -> bytes:
+    columns: list[list[Value]] = []
+    for index, column in enumerate(table.columns):
+        cells = [row[index] for row in table.rows]
+        values = [_as_text(value) if isinstance(value := value_of(cell), str) else value for cell in cells]
+        if any(isinstance(cell, Cell) and cell.unit for cell in cells):
+            units = [_unit_name(cell.unit if isinstance(cell, Cell) and cell.unit else column.unit) for cell in cells]
+            columns += [[_as_text(column.label), *values], [_as_text(f"{column.label} unit"), *map(_as_text, units)]]
+        else:
+            columns.append([_as_text(_heading(column)), *values])
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(zip(*columns, strict=True))
+    return buffer.getvalue().encode("utf-8", "replace")
+
+
+def _heading(column: Column) -> str:
+    return column.label if column.unit in (None, "", "count") else f"{column.label} ({_unit_name(column.unit)})"
+
+
+def _unit_name(unit: str | None) -> str:
+    return "fraction" if unit == CHANGE else unit or ""
+
+
+def _as_text(text: str) -> str:
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r")) else text

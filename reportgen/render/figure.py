@@ -1,0 +1,92 @@
+"""The site's one Bokeh figure, and the BokehJS that draws it.
+
+Building a figure costs tens of milliseconds, and a report can hold hundreds of charts. So there is one, with an empty
+renderer for each kind of mark, and templates/js/plot.js fills a copy of it for each chart.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+_MODEL_ID = re.compile(r'"id": "(p\d+|[0-9a-f-]{36})"')
+
+
+@cache
+def bokeh_script() -> str:
+    """The core bundle of the installed Bokeh, which is all that the figure needs."""
+    return files("bokeh").joinpath("server/static/js/bokeh.min.js").read_text(encoding="utf-8")
+
+
+@cache
+def figure_json() -> str:
+    """The figure as a Bokeh document."""
+    from bokeh.document import Document
+
+    document = Document()
+    document.add_root(_plot())
+    # Bokeh numbers models by all that the process has made before, so they are numbered again.
+    numbers: dict[str, int] = {}
+    return _MODEL_ID.sub(
+        lambda found: f'"id": "@{numbers.setdefault(found[1], len(numbers))}"',
+        json.dumps(document.to_json(deferred=False), sort_keys=False),
+    )
+
+
+def _plot() -> Any:
+    import bokeh.models
+
+    # Bokeh's stubs lack several of the keyword arguments that its models take.
+    models: Any = bokeh.models
+    outlined = {"fill_color": "fill", "fill_alpha": "alpha", "line_color": "line", "line_alpha": "alpha"}
+    stroke = {"line_color": "line", "line_alpha": "alpha", "line_width": "width", "line_dash": {"field": "dash"}}
+    glyphs = {
+        "box": models.Quad(left="left", right="right", bottom="bottom", top="top", line_width="width", **outlined),
+        "line": models.MultiLine(xs="x", ys="y", line_join="round", **stroke),
+        "dot": models.Scatter(x="x", y="y", size="size", marker="marker", line_width="width", **outlined),
+        "label": models.Text(
+            x="x",
+            y="y",
+            text="text",
+            angle="angle",
+            text_color="fill",
+            text_alpha="alpha",
+            text_align="center",
+            text_baseline="middle",
+            text_font_size="12px",
+        ),
+    }
+    plot = models.Plot(
+        name="plot",
+        x_range=models.Range1d(name="x_range"),
+        y_range=models.Range1d(name="y_range"),
+        x_scale=models.LinearScale(name="x_scale"),
+        y_scale=models.LinearScale(name="y_scale"),
+        renderers=[
+            models.GlyphRenderer(name=kind, glyph=glyph, data_source=models.ColumnDataSource(name=f"{kind}_source"))
+            for kind, glyph in glyphs.items()
+        ],
+        tools=[models.PanTool(name="pan"), models.BoxZoomTool(name="box_zoom"), models.WheelZoomTool(name="wheel")],
+        toolbar_location=None,
+        title=None,
+        sizing_mode="stretch_both",
+        background_fill_color=None,
+        border_fill_color=None,
+        outline_line_color=None,
+        lod_threshold=None,
+    )
+    for dimension, (name, side) in enumerate((("x", "below"), ("y", "left"))):
+        axis = models.LinearAxis(
+            name=f"{name}_axis",
+            ticker=models.BasicTicker(name=f"{name}_ticker", num_minor_ticks=0),
+            major_label_policy=models.NoOverlap(min_distance=8 if name == "x" else 2),
+            major_label_text_font_size="12px",
+            major_tick_in=0,
+            major_tick_out=4,
+        )
+        plot.add_layout(axis, side)
+        plot.add_layout(models.Grid(name=f"{name}_grid", axis=axis, dimension=dimension))
+    return plot

@@ -1,0 +1,20 @@
+"""How a derived number is worked out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from reportgen.model.ids import anchor
+
+
+@dataclass(frozen=True)
+class Formula:
+    name: str
+    # Plain text, such as `DRAM bytes / kernel time`.
+    expression: str
+    # Its limits, in whole sentences.
+    note: str = ""
+
+    @property
+    def id(self) -> str:
+        return anchor("formula", self.expression, self.note, self.name)

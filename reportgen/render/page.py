@@ -1,0 +1,100 @@
+"""What a page is, and what it is given to build from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from reportgen.model.report import Report
+from reportgen.model.results.kernels import Kernel
+from reportgen.model.results.remarks import Finding, Notice, PageName
+from reportgen.model.results.runs import RunResult
+from reportgen.model.timeline import Timeline
+from reportgen.render.formula import Formula
+from reportgen.render.palette import Palette
+
+_UNSAFE_IN_PATH = re.compile(r"[^A-Za-z0-9_-]+")
+
+
+@dataclass(frozen=True)
+class Page:
+    name: PageName
+    title: str
+    # One sentence under the title.
+    summary: str
+    has_content: Callable[[Context], bool]
+    # The variables of templates/pages/NAME.html, beside `report`, `context` and `ui`.
+    build: Callable[[Context], Mapping[str, object]]
+    # For the overview, where there is no content: what to capture. Markdown.
+    capture: str = ""
+    # Paths under templates/, such as `css/kernels.css`.
+    styles: tuple[str, ...] = ()
+    scripts: tuple[str, ...] = ()
+    # Its script makes charts, so it needs BokehJS even where its template has none.
+    draws: bool = False
+
+
+@dataclass(frozen=True)
+class Download:
+    page: PageName
+    title: str
+    content: bytes
+
+
+@dataclass
+class Context:
+    """One build of the site."""
+
+    report: Report
+    # By run id.
+    timelines: Mapping[str, Timeline]
+    # Those with content, in the order of the menu.
+    pages: dict[PageName, Page] = field(default_factory=dict)
+    # What the pages have used so far. The data page, which is built last, lists both.
+    formulas: dict[Formula, None] = field(default_factory=dict)
+    downloads: dict[str, Download] = field(default_factory=dict)
+
+    @cached_property
+    def palette(self) -> Palette:
+        return Palette(self.report)
+
+    @cached_property
+    def runs(self) -> dict[str, RunResult]:
+        return {run.id: run for run in self.report.runs}
+
+    @cached_property
+    def kernels(self) -> dict[str, Kernel]:
+        return {kernel.id: kernel for run in self.report.runs for kernel in run.kernels}
+
+    def href(self, page: PageName, subject: str | None = None) -> str:
+        """A link to a page, or to an entry on it. For a page that this report lacks, a link to the data page."""
+        if page not in self.pages:
+            return "data.html"
+        return file_name(page) + (f"#{subject}" if subject else "")
+
+    def sources(self, *run_ids: str) -> tuple[str, ...]:
+        """The paths of the inputs behind these runs."""
+        return tuple(dict.fromkeys(path for run in run_ids if run in self.runs for path in self.runs[run].inputs))
+
+    def findings(self, page: PageName, subject: str | None) -> list[Finding]:
+        return [each for each in self.report.findings if (each.page, each.subject) == (page, subject)]
+
+    def warnings(self, page: PageName, subject: str | None) -> list[Notice]:
+        return [each for each in self.report.warnings if (each.page, each.subject) == (page, subject)]
+
+    def add_file(self, page: PageName, name: str, extension: str, title: str, content: bytes) -> str:
+        """Adds data/PAGE-NAME.EXTENSION to the site, and returns the href for `ui.download`."""
+        # Lower case, since two names that differ only in case are one file on macOS and Windows.
+        stem = f"data/{page}-{_UNSAFE_IN_PATH.sub('-', name)[:80].strip('-').lower()}"
+        path, copy = f"{stem}.{extension}", 1
+        while path in self.downloads:
+            copy += 1
+            path = f"{stem}-{copy}.{extension}"
+        self.downloads[path] = Download(page, title, content)
+        return path
+
+
+def file_name(page: PageName) -> str:
+    return "index.html" if page == "overview" else f"{page}.html"

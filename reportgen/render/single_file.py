@@ -1,0 +1,76 @@
+"""The whole site as one HTML file: every page, asset and download."""
+
+from __future__ import annotations
+
+import base64
+import re
+import zlib
+from collections.abc import Mapping, Sequence
+
+from markupsafe import Markup
+
+from reportgen.render import assets
+from reportgen.render.page import file_name
+from reportgen.render.templating import Body, environment, template_text
+
+# Text from users has its quotes escaped, in HTML and in JSON, so only real attributes match.
+_REFERENCE = re.compile(r' (id|for|aria-labelledby|aria-describedby|aria-controls|href)="([^"]*)"')
+_BOKEH = "assets/bokeh.min.js"
+
+
+def single_file_html(bodies: Sequence[Body], texts: Mapping[str, str], downloads: Mapping[str, bytes]) -> str:
+    """`texts` are the site's assets, in the order in which they load."""
+    context = bodies[0].context
+    pages = {file_name(name): name for name in context.pages}
+    head_script = template_text(assets.HEAD_SCRIPT)
+    script = "\n".join(text for path, text in texts.items() if path.endswith(".js") and path != _BOKEH)
+    packed = dict(downloads)
+    scripts = [head_script, script]
+    if _BOKEH in texts:
+        packed[_BOKEH] = texts[_BOKEH].encode()
+        scripts.append(texts[_BOKEH])
+    inline = {
+        "styles": [Markup(assets.inline_css(text)) for path, text in texts.items() if path.endswith(".css")],
+        "script": Markup(script),
+        "files": {path: packed_text(content) for path, content in packed.items()},
+    }
+    return (
+        environment()
+        .get_template("frame.html")
+        .render(
+            context=context,
+            current=None,
+            policy=assets.content_policy(scripts, own_files=False),
+            head_script=Markup(head_script),
+            style_files=[],
+            script_files=[],
+            href=lambda page: f"#{page}",
+            content=Markup("\n".join(_relinked(body, pages, downloads) for body in bodies)),
+            inline=inline,
+        )
+    )
+
+
+def packed_text(content: bytes) -> str:
+    """Bytes as text for a page, which `Report.unpack` turns back."""
+    return base64.b64encode(zlib.compress(content)).decode()
+
+
+def _relinked(body: Body, pages: Mapping[str, str], downloads: Mapping[str, bytes]) -> str:
+    """The page with its ids as `PAGE.ID`, since two pages may use the same one, and its links to match."""
+    own = body.page.name
+
+    def rewritten(found: re.Match[str]) -> str:
+        attribute, value = found.groups()
+        if attribute != "href":
+            names = " ".join(own if name == own else f"{own}.{name}" for name in value.split())
+            return f' {attribute}="{names}"'
+        if value in downloads:
+            return f' href="#data.downloads" data-file="{value}"'
+        path, _, subject = value.partition("#")
+        page = pages.get(path) if path else own
+        if page is None:
+            return found[0]
+        return f' href="#{page}.{subject}"' if subject else f' href="#{page}"'
+
+    return _REFERENCE.sub(rewritten, str(body.html))

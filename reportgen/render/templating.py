@@ -1,0 +1,106 @@
+"""The Jinja environment, and the rendering of one page's body."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+
+import msgspec
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markupsafe import Markup
+
+from reportgen.model import formatting
+from reportgen.model.ids import anchor
+from reportgen.render.csv_file import csv_bytes
+from reportgen.render.formula import Formula
+from reportgen.render.page import Context, Page
+from reportgen.render.table import Table
+from reportgen.render.table_view import table_view
+
+
+@cache
+def template_text(path: str) -> str:
+    return files("reportgen").joinpath("templates", path).read_text(encoding="utf-8")
+
+
+def script_json(value: object) -> Markup:
+    """JSON that is safe inside a script element. Numbers that are not finite become null."""
+    return Markup(msgspec.json.encode(value, enc_hook=_plain).decode().replace("<", "\\u003c"))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, str):
+        return str(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise NotImplementedError(f"{type(value).__name__} cannot be written as JSON")
+
+
+def markdown(text: str) -> Markup:
+    """Markdown as HTML that fetches nothing. Its headings start below the page's own."""
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+    tokens = parser.parse(text)
+    headings = [token for token in tokens if token.type in ("heading_open", "heading_close")]
+    shift = 2 - min((int(token.tag[1]) for token in headings), default=2)
+    for token in headings:
+        token.tag = f"h{min(6, int(token.tag[1]) + shift)}"
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
+
+
+def input_anchor(path: str) -> str:
+    return anchor("input", path)
+
+
+@cache
+def environment() -> Environment:
+    result = Environment(
+        loader=FunctionLoader(template_text),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        # Folding constants takes longer than it saves in templates that run once.
+        optimized=False,
+    )
+    for name in ("quantity", "percent", "signed_percent", "factor", "counted", "listed"):
+        result.filters[name] = getattr(formatting, name)
+    result.filters.update(script_json=script_json, markdown=markdown, input_anchor=input_anchor, table_view=table_view)
+    return result
+
+
+@dataclass
+class Body:
+    """A page's content, and the record that the macros keep of what it uses."""
+
+    page: Page
+    context: Context
+    has_charts: bool = False
+    html: Markup = field(default_factory=Markup)
+    _csv_paths: dict[Table, str] = field(default_factory=dict)
+
+    def csv(self, table: Table) -> str:
+        if table not in self._csv_paths:
+            path = self.context.add_file(self.page.name, table.id, "csv", table.title, csv_bytes(table))
+            self._csv_paths[table] = path
+        return self._csv_paths[table]
+
+    def use_formula(self, formula: Formula) -> str:
+        self.context.formulas[formula] = None
+        return self.context.href("data", formula.id)
+
+    def use_chart(self) -> str:
+        self.has_charts = True
+        return ""
+
+
+def render_body(page: Page, context: Context) -> Body:
+    body = Body(page, context, has_charts=page.draws)
+    shared = {"report": context.report, "context": context, "body": body}
+    ui = environment().get_template("macros.html").make_module(shared)
+    content = environment().get_template(f"pages/{page.name}.html").render({**shared, "ui": ui, **page.build(context)})
+    body.html = Markup(environment().get_template("page.html").render(shared, ui=ui, content=Markup(content)))
+    return body

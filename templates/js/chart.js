@@ -1,0 +1,243 @@
+// A chart: drawn when it comes into view, with its legend, titles and zoom.
+//
+// A spec has the fields of Chart in reportgen/render/chart.py. A mark is a plain object with the fields of its class
+// there, and `kind`: "dot", "line", "box", "label" or "bar". All of these work before the chart is drawn, too:
+//
+//   page.chart(id)                         a chart of the template
+//   Report.chart(parent, spec)             a new chart at the end of `parent`; call chart.remove() to be rid of it
+//   chart.spec, chart.figure               what it shows, and its element
+//   chart.update({marks, x, y, title, height, legend})    swaps in any of these, and fits the ranges again
+//   chart.setMarks(marks)                  swaps the marks, and leaves the ranges alone
+//   chart.zoomTo({x: [from, to], y})       an axis that is left out goes back to its whole range
+//   chart.isolate(series)                  fades all other series; "" shows all
+//   chart.on("range", ({x, y, width}) => {...})    once drawn, and when the range or the width in pixels changes
+//   chart.on("tap", (mark) => {...})       a click, with null for one on nothing; return false to stop the default
+(() => {
+  const { element, marks: Marks, Axis, Labels, Plot } = Report;
+  const MAX_KEYS = 16;
+  const charts = new Set();
+  let queue = Promise.resolve();
+
+  const observer = new IntersectionObserver(
+    (entries) => entries.forEach((entry) => entry.isIntersecting && entry.target.chart.draw()),
+    { rootMargin: "300px" },
+  );
+
+  class Chart {
+    constructor(figure, spec) {
+      Object.assign(this, { figure, spec: { y: {}, marks: [], ...spec }, isolated: "", listeners: { range: [], tap: [] } });
+      this.zooms = ["x", "xy"].includes(spec.zoom);
+      this.area = figure.querySelector(".plot");
+      this.legend = element("div", { class: "legend" });
+      this.titles = { x: element("p", { class: "x-title" }), y: element("p", { class: "y-title" }) };
+      this.area.before(this.legend, this.titles.y);
+      this.area.after(this.titles.x);
+      Object.assign(this.area, { tabIndex: 0, role: "application", ariaRoleDescription: "chart" });
+      this.pointer = new Report.Pointer(this);
+      if (this.zooms) figure.querySelector(".part-title").after(this.zoomButtons());
+      figure.chart = this;
+      charts.add(this);
+      this.update({});
+      observer.observe(figure);
+    }
+
+    zoomButtons() {
+      const button = (text, label, action) => {
+        const made = element("button", { type: "button", "aria-label": label, title: label }, text);
+        made.addEventListener("click", () => this.plot && action());
+        return made;
+      };
+      const hint = `${this.spec.zoom === "x" ? "Drag to pan" : "Drag to zoom"}; Ctrl + wheel zooms`;
+      return element(
+        "span",
+        { class: "zoom" },
+        element("span", { class: "hint" }, hint),
+        button("+", "Zoom in", () => this.zoomBy(0.5)),
+        button("−", "Zoom out", () => this.zoomBy(2)),
+        button("Reset", "Reset the zoom", () => this.zoomTo({})),
+      );
+    }
+
+    on(name, listener) {
+      this.listeners[name].push(listener);
+      this.reported = null;
+      this.refresh();
+    }
+
+    update(changes) {
+      const spec = Object.assign(this.spec, changes);
+      const { marks, y } = Marks.expanded(spec);
+      const x = new Axis(spec.x, Marks.coordinates(marks, "x"), 0.05);
+      this.scene = { marks, x, y: new Axis(y, Marks.coordinates(marks, "y"), 0.08), isolated: this.isolated };
+      const rows = this.scene.y.rows.length;
+      this.area.style.height = `${spec.height ?? (rows ? rows * 44 + 34 : 320)}px`;
+      this.area.ariaLabel = `${spec.title}. Up and down step through the values${this.zooms ? "; plus and minus zoom" : ""}.`;
+      this.figure.querySelector(".part-title").textContent = spec.title;
+      for (const name of ["x", "y"]) this.titles[name].textContent = this.scene[name].label;
+      this.showLegend();
+      this.view = {};
+      this.applyView();
+    }
+
+    setMarks(marks) {
+      this.spec.marks = marks;
+      this.scene.marks = Marks.expanded(this.spec).marks;
+      this.refresh();
+    }
+
+    showLegend() {
+      const found = new Map();
+      for (const { series, colour, kind } of this.scene.marks) {
+        if (series && kind !== "label" && !found.has(series)) found.set(series, { label: series, colour, shape: kind });
+      }
+      const keys = this.spec.legend ?? (found.size > 1 ? [...found.values()] : []);
+      const entry = ({ label, colour = this.spec.legend ? "muted" : "accent", shape = "box" }) => {
+        const swatch = element("span", { class: `swatch ${shape}`, style: `--colour: var(--${colour})` });
+        const text = element("span", { class: "name" }, label);
+        if (!found.has(label)) return element("span", { class: "key" }, swatch, text);
+        const button = element("button", { type: "button", class: "key", title: label, "aria-pressed": "false" }, swatch, text);
+        button.addEventListener("click", () => this.isolate(this.isolated === label ? "" : label));
+        return button;
+      };
+      const rest = keys.length > MAX_KEYS ? [element("span", { class: "key" }, `and ${keys.length - MAX_KEYS} more`)] : [];
+      this.legend.replaceChildren(...keys.slice(0, MAX_KEYS).map(entry), ...rest);
+      this.hasLegend = found.size > 1;
+      if (this.isolated) this.markIsolated(found.has(this.isolated) ? this.isolated : "");
+    }
+
+    group() {
+      const page = this.figure.closest(".page");
+      const { group } = this.spec;
+      return group ? [...charts].filter((each) => each.spec.group === group && page.contains(each.figure)) : [this];
+    }
+
+    isolate(series) {
+      for (const chart of this.group()) chart.markIsolated(series);
+    }
+
+    markIsolated(series) {
+      this.isolated = this.scene.isolated = series;
+      this.legend.classList.toggle("isolating", Boolean(series));
+      for (const button of this.legend.querySelectorAll("button")) button.ariaPressed = String(button.title === series);
+      this.refresh();
+    }
+
+    tap(mark) {
+      if (this.listeners.tap.map((listener) => listener(mark)).includes(false)) return;
+      if (mark?.href) location.href = Report.link(mark.href, this.figure);
+      else if (this.hasLegend) this.isolate(mark?.series && mark.series !== this.isolated ? mark.series : "");
+    }
+
+    // The whole range. Bars leave room for the text at their ends.
+    home(name) {
+      const axis = this.scene[name];
+      let [start, end] = axis.home;
+      if (name === "x" && axis.scale === "linear") {
+        const width = Math.max(this.area.clientWidth - 30, 100);
+        for (const { x, label } of this.scene.marks.filter((mark) => mark.barEnd)) {
+          end = Math.max(end, start + (x - start) / Math.max(0.4, 1 - (Labels.widthOf(label) + 12) / width));
+        }
+      }
+      return [start, end];
+    }
+
+    zoomTo(ranges) {
+      const placed = (name) => ranges[name]?.map((value) => this.scene[name].place(value));
+      this.share({ x: placed("x"), y: placed("y") });
+    }
+
+    zoomBy(factor, shift = 0) {
+      const moved = (name, by) => {
+        const [[start, end], [low, high]] = [this.plot.range(name), this.home(name)];
+        const span = (end - start) * factor;
+        if (Math.abs(span) >= Math.abs(high - low)) return undefined;
+        const from = Math.min(Math.max((start + end) / 2 + by * span - span / 2, low), high - span);
+        return [from, from + span];
+      };
+      this.share({ x: moved("x", shift), y: this.spec.zoom === "xy" ? moved("y", 0) : undefined });
+    }
+
+    share(view) {
+      for (const chart of this.group()) {
+        chart.view = { x: view.x, y: chart === this || chart.spec.zoom === "xy" ? view.y : undefined };
+        chart.applyView();
+      }
+    }
+
+    applyView() {
+      if (!this.plot) return;
+      for (const name of ["x", "y"]) {
+        const bounds = name === "x" && this.spec.zoom === "x" ? this.home("x") : null;
+        this.plot.setRange(name, this.view[name] ?? this.home(name), bounds);
+      }
+      this.applied = String([this.plot.range("x"), this.plot.range("y")]);
+      this.refresh();
+    }
+
+    // Changes come in bursts, such as both ends of two ranges, and are painted once.
+    refresh() {
+      if (!this.plot || this.pending) return;
+      this.pending = true;
+      queueMicrotask(() => this.plot && this.paint());
+    }
+
+    paint() {
+      const [x, y] = [this.plot.range("x"), this.plot.range("y")];
+      if (String([x, y]) !== this.applied) this.share({ x, y: this.spec.zoom === "xy" ? y : undefined });
+      else if (this.area.clientWidth && this.area.clientWidth !== this.fittedWidth) this.applyView();
+      this.fittedWidth = this.area.clientWidth;
+      const values = (name) => this.plot.range(name).map((place) => this.scene[name].value(place));
+      const state = { x: values("x"), y: values("y"), width: Math.round(this.plot.frame(this.scene).width) };
+      if (JSON.stringify(state) !== this.reported) {
+        this.reported = JSON.stringify(state);
+        for (const listener of this.listeners.range) listener(state);
+      }
+      this.pending = false;
+      const titles = this.plot.paint(this.scene);
+      for (const name of ["x", "y"]) this.titles[name].textContent = titles[name];
+    }
+
+    // One at a time, so that the first is seen before the last is begun.
+    draw() {
+      observer.unobserve(this.figure);
+      this.drawing ??= queue = queue.catch(() => {}).then(async () => {
+        await Plot.load();
+        if (!charts.has(this)) return;
+        const plot = (this.plot = new Plot(this.area, this.spec.zoom ?? "none"));
+        this.pending = true;
+        this.applyView();
+        this.paint();
+        await plot.show(() => this.refresh());
+        if (!charts.has(this)) return plot.remove();
+        this.paint();
+        await plot.view.ready;
+        this.figure.dataset.drawn = "";
+      });
+      return this.drawing;
+    }
+
+    remove() {
+      charts.delete(this);
+      observer.unobserve(this.figure);
+      if ("drawn" in this.figure.dataset) this.plot.remove();
+      this.plot = null;
+      this.figure.remove();
+    }
+  }
+
+  Report.chart = (parent, spec) => {
+    const caption = element("figcaption", { class: "part-head" }, element("span", { class: "part-title" }));
+    const note = spec.note ? element("p", { class: "part-note" }, spec.note) : null;
+    const figure = element("figure", { class: "chart" }, caption, element("div", { class: "plot" }), note);
+    parent.append(figure);
+    return new Chart(figure, spec);
+  };
+
+  Report.page("*", (page) => {
+    for (const figure of page.root.querySelectorAll("figure.chart")) {
+      new Chart(figure, JSON.parse(figure.querySelector(":scope > script").textContent));
+    }
+  });
+
+  document.addEventListener("themechange", () => charts.forEach((chart) => chart.refresh()));
+})();

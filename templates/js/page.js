@@ -1,0 +1,182 @@
+// Pages, links, theme and downloads, alike for separate files and the single file.
+//
+//   Report.page(name, (page) => {...})    runs once, when the page is first shown
+//   page.root, page.find(id)              its element, and an element by the id that the template gave it
+//   page.data(name)                       what the template put in with ui.data
+//   page.href(pageName, id)               a link to a page or an entry
+//   page.link(href)                       the same for an href from Python, such as "kernels.html#id"
+//   page.onAnchor((id) => {...})          called now and whenever the anchor changes, with "" for none
+//   page.chart(id)                        the chart with this Chart.id: see chart.js
+//   Report.element(tag, attributes, ...children)    strings become text, never HTML
+//   Report.unpack(text)                   a promise of the bytes that single_file.packed_text packed
+//   Report.save(fileName, ...parts)       offers strings or bytes as a download
+(() => {
+  const html = document.documentElement;
+  const single = html.hasAttribute("data-single-file");
+  const starters = [];
+  const pages = new Map();
+
+  Report.element = (tag, attributes = {}, ...children) => {
+    const element = document.createElement(tag);
+    for (const [name, value] of Object.entries(attributes)) {
+      if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+    }
+    element.append(...children.flat().filter((child) => child != null && child !== false));
+    return element;
+  };
+
+  Report.unpack = async (text) => {
+    const binary = atob(text);
+    const bytes = new Uint8Array(binary.length);
+    for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
+    const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+    return new Uint8Array(await new Response(stream).arrayBuffer());
+  };
+
+  Report.packedFile = (path) => Report.unpack(document.querySelector(`[data-packed="${path}"]`).textContent);
+
+  Report.save = (fileName, ...parts) => {
+    const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
+    Report.element("a", { href, download: fileName }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  };
+
+  Report.href = (name, id) => {
+    if (single) return id ? `#${name}.${id}` : `#${name}`;
+    return `${name === "overview" ? "index" : name}.html${id ? `#${id}` : ""}`;
+  };
+
+  // `element` tells which page a bare "#id" is on.
+  Report.link = (href, element) => {
+    const found = /^(?:([a-z]+)\.html)?(?:#([^.]*))?$/.exec(href);
+    if (!single || !found || (!found[1] && pages.has(found[2]))) return href;
+    const name = found[1] ?? element?.closest(".page")?.dataset.page ?? target().name;
+    return Report.href(name === "index" ? "overview" : name, found[2]);
+  };
+
+  // With the name "*", `start` runs for every page.
+  Report.page = (name, start) => starters.push([name, start]);
+
+  class Page {
+    constructor(root) {
+      Object.assign(this, { root, name: root.dataset.page, started: false, listeners: [], href: Report.href });
+    }
+
+    find(id) {
+      return document.getElementById(single ? `${this.name}.${id}` : id);
+    }
+
+    data(name) {
+      const script = this.root.querySelector(`script[data-name="${CSS.escape(name)}"]`);
+      return script && JSON.parse(script.textContent);
+    }
+
+    link(href) {
+      return Report.link(href, this.root);
+    }
+
+    onAnchor(listener) {
+      this.listeners.push(listener);
+    }
+
+    chart(id) {
+      return this.find(`chart-${id}`)?.chart;
+    }
+
+    start() {
+      if (this.started) return;
+      this.started = true;
+      for (const fold of this.root.querySelectorAll("details[data-folded]")) {
+        fold.open = false;
+        fold.removeAttribute("data-folded");
+      }
+      for (const wanted of ["*", this.name]) {
+        for (const [name, start] of starters) if (name === wanted) start(this);
+      }
+    }
+  }
+
+  function target() {
+    let hash = location.hash.slice(1);
+    try {
+      hash = decodeURIComponent(hash);
+    } catch {
+      // A stray % is part of the id.
+    }
+    if (!single) return { name: [...pages.keys()][0], id: hash };
+    const [name, ...rest] = hash.split(".");
+    return pages.has(name) ? { name, id: rest.join(".") } : { name: "overview", id: "" };
+  }
+
+  function show() {
+    const { name, id } = target();
+    const page = pages.get(name);
+    if (single) {
+      for (const other of pages.values()) other.root.classList.toggle("current", other === page);
+      for (const link of document.querySelectorAll("nav [data-to]")) {
+        link.ariaCurrent = link.dataset.to === name ? "page" : null;
+      }
+      const title = document.querySelector(".brand").textContent;
+      document.title = name === "overview" ? title : `${page.root.dataset.title} · ${title}`;
+    }
+    const menuItem = document.querySelector("nav [aria-current]");
+    menuItem.parentElement.scrollLeft = menuItem.offsetLeft - 80;
+    page.start();
+    for (const listener of page.listeners) listener(id);
+    const element = id && page.find(id);
+    if (element) {
+      for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+      element.scrollIntoView();
+    } else if (single && !id) {
+      scrollTo(0, 0);
+    }
+  }
+
+  function setUpTheme() {
+    const system = matchMedia("(prefers-color-scheme: dark)");
+    const button = document.querySelector(".theme-switch");
+    const isDark = () => (html.dataset.theme ?? (system.matches ? "dark" : "light")) === "dark";
+    const announce = () => {
+      button.textContent = isDark() ? "Light theme" : "Dark theme";
+      document.dispatchEvent(new Event("themechange"));
+    };
+    button.addEventListener("click", () => {
+      html.dataset.theme = isDark() ? "light" : "dark";
+      try {
+        localStorage.setItem("reportgen-theme", html.dataset.theme);
+      } catch {
+        // Without storage the choice lasts for this page.
+      }
+      announce();
+    });
+    system.addEventListener("change", announce);
+    announce();
+  }
+
+  async function onClick(event) {
+    if (event.target.closest(".skip")) {
+      event.preventDefault();
+      document.querySelector("main").focus();
+    }
+    const path = event.target.closest("a[data-file]")?.dataset.file;
+    if (path) {
+      event.preventDefault();
+      Report.save(path.split("/").at(-1), await Report.packedFile(path));
+    }
+  }
+
+  function unfoldForPrint() {
+    const closed = [...document.querySelectorAll("details:not([open])")];
+    for (const fold of closed) fold.open = true;
+    addEventListener("afterprint", () => closed.forEach((fold) => (fold.open = false)), { once: true });
+  }
+
+  document.addEventListener("DOMContentLoaded", () => {
+    for (const root of document.querySelectorAll(".page")) pages.set(root.dataset.page, new Page(root));
+    setUpTheme();
+    document.addEventListener("click", onClick);
+    addEventListener("beforeprint", unfoldForPrint);
+    addEventListener("hashchange", show);
+    show();
+  });
+})();

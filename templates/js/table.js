@@ -1,0 +1,181 @@
+// Sorting, search and "show more" for the tables of reportgen/render/table.py.
+//
+//   Report.table({title, columns, rows, top, note})    a new table's element, for a page's script to put in place
+//
+// A column is {label, unit, numeric, code, barEnd, formula}, where formula is an a.formula element to copy. A row holds
+// values, or objects with the fields of Cell.
+(() => {
+  const { element, format } = Report;
+  const MORE_ROWS = 200;
+  const SEARCH_FROM_ROWS = 12;
+  const collator = new Intl.Collator("en", { numeric: true });
+  const asCell = (cell) => (cell !== null && typeof cell === "object" ? cell : { value: cell });
+
+  function textOf(cell, column) {
+    if (cell.text != null) return cell.text;
+    if (cell.value == null) return "–";
+    return typeof cell.value === "string" ? cell.value : format.quantity(cell.value, cell.unit ?? column.unit);
+  }
+
+  function cellElement(cell, column, root) {
+    const { value } = cell;
+    const classes = [
+      column.numeric ? "number" : column.code && "code",
+      (column.derived || column.formula) && value != null && "derived",
+      cell.tone ?? (value == null && "muted"),
+    ];
+    const bar = column.barEnd && typeof value === "number" && `--bar: ${(Math.max(value, 0) / column.barEnd) * 100}%`;
+    const text = textOf(cell, column);
+    return element(
+      "td",
+      { class: classes.filter(Boolean).join(" "), title: cell.title, style: bar || null },
+      cell.colour ? element("span", { class: "swatch", style: `--colour: var(--${cell.colour})` }) : null,
+      cell.href ? element("a", { href: Report.link(cell.href, root) }, text) : text,
+    );
+  }
+
+  // A row that the page came with.
+  function writtenRow(tr) {
+    const key = (index) => {
+      const cell = tr.cells[index];
+      if (cell.dataset.value) return Number(cell.dataset.value);
+      return cell.textContent === "–" ? null : cell.textContent;
+    };
+    const text = () => [...tr.cells].map((cell) => `${cell.textContent} ${cell.title}`).join(" ");
+    return { key, text, element: () => tr };
+  }
+
+  // A row that came as data. It becomes an element only when it is shown.
+  function dataRow(values, columns, root) {
+    let tr = null;
+    const cell = (index) => asCell(values[index]);
+    const anchor = values.find((value) => value?.anchor)?.anchor;
+    return {
+      anchor,
+      key: (index) => cell(index).value,
+      text: () => columns.map((column, index) => `${textOf(cell(index), column)} ${cell(index).title ?? ""}`).join(" "),
+      element: () =>
+        (tr ??= element(
+          "tr",
+          { id: anchor && Report.link(`#${anchor}`, root).slice(1) },
+          columns.map((column, index) => cellElement(cell(index), column, root)),
+        )),
+    };
+  }
+
+  function compare(a, b) {
+    if (typeof a === "number" && typeof b === "number") return a - b;
+    return collator.compare(String(a), String(b));
+  }
+
+  class Table {
+    // `readRest` gives the rows that are not in the page yet; it is called only once they are needed.
+    constructor(root, top, readRest) {
+      Object.assign(this, { root, limit: top, readRest, sort: null, words: [] });
+      this.body = root.querySelector("tbody");
+      this.headings = [...root.querySelectorAll("thead th")];
+      this.count = root.querySelector(".row-count");
+      this.more = element("button", { type: "button", class: "more", hidden: !readRest }, "Show more rows");
+      this.count.after(" ", this.more);
+      this.more.addEventListener("click", () => this.showUpTo(this.limit + MORE_ROWS));
+      this.headings.forEach((heading, index) => {
+        const label = heading.firstElementChild;
+        const button = element("button", { type: "button", class: "sort" }, label.textContent);
+        label.replaceWith(button);
+        button.addEventListener("click", () => this.sortBy(index));
+      });
+      root.querySelector("input[type=search]")?.addEventListener("input", (event) => {
+        this.words = event.target.value.toLowerCase().split(/\s+/).filter(Boolean);
+        this.render();
+      });
+    }
+
+    get rows() {
+      if (!this.loaded) {
+        const rest = this.readRest?.() ?? { rows: [] };
+        const more = rest.rows.map((values) => dataRow(values, rest.columns, this.root));
+        this.loaded = [...[...this.body.rows].map(writtenRow), ...more];
+        this.total = rest.total ?? this.loaded.length;
+      }
+      return this.loaded;
+    }
+
+    showUpTo(limit) {
+      this.limit = Math.max(this.limit, limit);
+      this.render();
+    }
+
+    // Numbers sort largest first, text from A; a second click turns the order round, and a third restores it.
+    sortBy(index) {
+      const first = this.headings[index].classList.contains("number") ? -1 : 1;
+      const current = this.sort?.index === index ? this.sort.sign : 0;
+      this.sort = current === -first ? null : { index, sign: current ? -first : first };
+      this.headings.forEach((heading, each) => {
+        heading.ariaSort = this.sort?.index === each ? (this.sort.sign > 0 ? "ascending" : "descending") : null;
+      });
+      this.render();
+    }
+
+    render() {
+      let rows = this.rows;
+      if (this.words.length) {
+        rows = rows.filter((row) => this.words.every((word) => (row.found ??= row.text().toLowerCase()).includes(word)));
+      }
+      if (this.sort) {
+        const { index, sign } = this.sort;
+        const keyed = rows.map((row) => [row.key(index), row]);
+        // Unknown values come last in either direction.
+        keyed.sort(([a], [b]) => (a == null || b == null ? (a == null) - (b == null) : sign * compare(a, b)));
+        rows = keyed.map(([, row]) => row);
+      }
+      const shown = rows.slice(0, this.limit);
+      this.body.replaceChildren(...shown.map((row) => row.element()));
+      this.more.hidden = shown.length === rows.length;
+      this.count.textContent = this.describe(shown.length, rows.length);
+    }
+
+    describe(shown, matching) {
+      const held = format.counted(this.rows.length, "row");
+      const beyond = this.total > this.rows.length ? ` The CSV has all ${format.quantity(this.total)}.` : "";
+      if (!this.words.length) return (shown < matching ? `The first ${format.quantity(shown)} of ${held}.` : "") + beyond;
+      const cut = shown < matching ? `; the first ${format.quantity(shown)} are shown` : "";
+      return `${format.quantity(matching)} of ${held} ${matching === 1 ? "matches" : "match"}${cut}.${beyond}`;
+    }
+
+    // Brings in the row with this anchor, if it is one of those cut off.
+    reveal(id) {
+      const row = this.readRest && this.rows.find((each) => each.anchor === id);
+      if (row) this.body.append(row.element());
+    }
+  }
+
+  Report.table = ({ title, columns, rows, top = 50, note = "" }) => {
+    const typed = columns.map((column) => ({ numeric: column.unit != null, ...column }));
+    const heading = ({ label, numeric, formula }) =>
+      element("th", { scope: "col", class: numeric && "number" }, element("span", {}, label), formula?.cloneNode(true));
+    const search = element("input", { type: "search", placeholder: "Search", "aria-label": `Search ${title}` });
+    const root = element(
+      "div",
+      { class: "table" },
+      element("div", { class: "part-head" }, element("p", { class: "part-title" }, title), rows.length >= SEARCH_FROM_ROWS && search),
+      element(
+        "div",
+        { class: "scroller", tabindex: 0, role: "group", "aria-label": title },
+        element("table", {}, element("thead", {}, element("tr", {}, typed.map(heading))), element("tbody")),
+      ),
+      element("p", { class: "part-note" }, element("span", { class: "row-count", "aria-live": "polite" }), " ", note),
+    );
+    new Table(root, top, () => ({ columns: typed, rows })).render();
+    return root;
+  };
+
+  Report.page("*", (page) => {
+    const tables = [...page.root.querySelectorAll("div.table")].map((root) => {
+      const script = root.querySelector(":scope > script");
+      return new Table(root, root.querySelector("tbody").rows.length, script && (() => JSON.parse(script.textContent)));
+    });
+    page.onAnchor((id) => {
+      for (const table of tables) if (id && !page.find(id)) table.reveal(id);
+    });
+  });
+})();
