@@ -13,8 +13,10 @@ from reportgen.render import assets
 from reportgen.render.page import file_name
 from reportgen.render.templating import Body, environment, template_text
 
-# Text from users has its quotes escaped, in HTML and in JSON, so only real attributes match.
-_REFERENCE = re.compile(r' (id|for|aria-labelledby|aria-describedby|aria-controls|href)="([^"]*)"')
+# Users' text has its angle brackets escaped, in HTML and in JSON, and its quotes too, so only real tags match.
+_TAG_WITH_REFERENCE = re.compile(r'<[a-z][^<>]* (?:id|for|aria-[a-z]+|href)="[^<>]*>')
+_ATTRIBUTE = re.compile(r' ([a-z-]+)="([^"]*)"')
+_ID_ATTRIBUTES = ("id", "for", "aria-labelledby", "aria-describedby", "aria-controls")
 _BOKEH = "assets/bokeh.min.js"
 
 
@@ -62,9 +64,11 @@ def _relinked(body: Body, pages: Mapping[str, str], downloads: Mapping[str, byte
 
     def rewritten(found: re.Match[str]) -> str:
         attribute, value = found.groups()
-        if attribute != "href":
+        if attribute in _ID_ATTRIBUTES:
             names = " ".join(own if name == own else f"{own}.{name}" for name in value.split())
             return f' {attribute}="{names}"'
+        if attribute != "href":
+            return found[0]
         if value in downloads:
             return f' href="#data.downloads" data-file="{value}"'
         path, _, subject = value.partition("#")
@@ -73,4 +77,4 @@ def _relinked(body: Body, pages: Mapping[str, str], downloads: Mapping[str, byte
             return found[0]
         return f' href="#{page}.{subject}"' if subject else f' href="#{page}"'
 
-    return _REFERENCE.sub(rewritten, str(body.html))
+    return _TAG_WITH_REFERENCE.sub(lambda tag: _ATTRIBUTE.sub(rewritten, tag[0]), str(body.html))
