@@ -2,41 +2,49 @@
 
 from __future__ import annotations
 
-from reportgen.model.run import KernelRecord, Run
-from reportgen.model.units import parse_unit
+import re
+from typing import Any
+
+from reportgen.model.errors import InputError
+from reportgen.model.run import Run
+from reportgen.readers.ncu.columns import column
+from reportgen.readers.ncu.launch import Capture, Launch
+from reportgen.readers.ncu.runs import to_runs
 from reportgen.readers.shared.documents import has_keys, read_json
 from reportgen.readers.shared.source import Source
 from reportgen.validation import Schema
 
-_COUNTERS = {
-    "dram__bytes_read.sum": "dram_read_bytes",
-    "dram__bytes_write.sum": "dram_write_bytes",
-    "lts__t_bytes.sum": "l2_bytes",
-    "launch__registers_per_thread": "registers",
-    "launch__shared_mem_per_block": "shared_memory_bytes",
-}
+_METRIC = re.compile(r'"[a-z0-9]+__[\w.]+"\s*:\s*\{\s*"(?:value|unit)"')
+_FIX = 'List the launches of each variant as {"kernel": NAME, "metrics": {METRIC: {"value": NUMBER, "unit": UNIT}}}.'
 
 
 def claims(source: Source) -> bool:
-    return has_keys(source, "kernel", "metrics", "unit") and "__" in source.head
+    return has_keys(source, "kernel", "metrics", "value") and bool(_METRIC.search(source.head))
 
 
 def read(source: Source) -> list[Run]:
     document = read_json(source)
-    Schema("ncu-json").check(document)
+    Schema("ncu-json", fix=_FIX).check(document)
+    schema = Schema("ncu-json", "record", _FIX)
     runs = []
-    for key, launches in document.items():
-        run = Run(key=key, kernels_in_launch_order=True, records=len(launches))
-        for index, launch in enumerate(launches):
-            record = KernelRecord(name=launch["kernel"], place=f"{key}[{index}]")
-            for name, metric in launch["metrics"].items():
-                unit = parse_unit(metric["unit"].partition("/")[0])
-                record.raw[name] = value = metric["value"] * (unit.scale if unit else 1)
-                run.raw_units[name] = unit.base if unit else metric["unit"]
-                if name in _COUNTERS:
-                    record.counters[_COUNTERS[name]] = value
-            if {"dram_read_bytes", "dram_write_bytes"} <= record.counters.keys():
-                record.counters["dram_bytes"] = record.counters["dram_read_bytes"] + record.counters["dram_write_bytes"]
-            run.kernels.append(record)
+    for key, entries in (document if isinstance(document, dict) else {"": document}).items():
+        placed = [(f"{key}[{index}]", entry) for index, entry in enumerate(entries)]
+        ids = [entry.get("id") for entry in entries]
+        if all(isinstance(number, int) for number in ids) and len(set(ids)) == len(ids):
+            placed.sort(key=lambda pair: pair[1]["id"])
+        [run] = to_runs(Capture([_launch(entry, place) for place, entry in placed], records=len(entries)), schema)
+        run.key = key
         runs.append(run)
     return runs
+
+
+def _launch(entry: dict[str, Any], place: str) -> Launch:
+    launch = Launch(entry["kernel"], place)
+    for name, metric in entry["metrics"].items():
+        value = metric["value"]
+        try:
+            launch.cells.append(float(value) if isinstance(value, int) else value)
+        except OverflowError:
+            raise InputError(f'"{name}" is too large to be a measurement.', place, "Correct the value.") from None
+        launch.columns.append(column(name, metric["unit"] or ""))
+    return launch

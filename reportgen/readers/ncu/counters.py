@@ -1,0 +1,141 @@
+"""From Nsight Compute's metrics to the catalogue: time, traffic, resources and utilization."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+from reportgen.readers.ncu.labels import ACTIVE, ELAPSED
+
+Metrics = Mapping[str, float]
+
+SECTOR_BYTES = 32
+WARP_THREADS = 32
+
+TIME_METRICS = tuple(
+    f"gpu__time_{kind}.{rollup}"
+    for kind in ("duration", "duration_measured_user", "active", "duration_measured_wallclock")
+    for rollup in ("sum", "avg", "max")
+)
+
+
+def _either(*stems: str) -> tuple[str, ...]:
+    return tuple(stem + rollup for rollup in (ACTIVE, ELAPSED) for stem in stems)
+
+
+# Each counter is the first of its metrics that the launch has.
+_DIRECT: dict[str, tuple[str, ...]] = {
+    "registers": ("launch__registers_per_thread",),
+    "occupancy": (f"sm__warps_active{ACTIVE}", f"smsp__warps_active{ACTIVE}"),
+    "theoretical_occupancy": ("sm__maximum_warps_per_active_cycle_pct",),
+    "waves_per_sm": ("launch__waves_per_multiprocessor",),
+    "compute_utilization": (f"sm__throughput{ELAPSED}",),
+    "memory_utilization": (f"gpu__compute_memory_throughput{ELAPSED}",),
+    "dram_utilization": (f"gpu__dram_throughput{ELAPSED}", f"dram__throughput{ELAPSED}"),
+    "l2_utilization": (f"lts__throughput{ELAPSED}",),
+    "l1_utilization": _either("l1tex__throughput"),
+    "issue_utilization": _either("sm__inst_issued", "smsp__issue_active", "sm__issue_active"),
+    "fp16_utilization": _either("sm__inst_executed_pipe_fp16", "sm__pipe_fp16_cycles_active"),
+    "fp32_utilization": _either("sm__pipe_fma_cycles_active", "sm__inst_executed_pipe_fma"),
+    "fp64_utilization": _either("sm__pipe_fp64_cycles_active", "sm__inst_executed_pipe_fp64"),
+    "tensor_utilization": _either(
+        "sm__pipe_tensor_cycles_active",
+        "sm__pipe_tensor_op_hmma_cycles_active",
+        "sm__inst_executed_pipe_tensor",
+        "sm__inst_executed_pipe_tensor_op_hmma",
+    ),
+    "load_store_utilization": _either("sm__inst_executed_pipe_lsu"),
+    "l1_hit_rate": ("l1tex__t_sector_hit_rate.pct",),
+    "l2_hit_rate": ("lts__t_sector_hit_rate.pct",),
+    "shared_bytes": ("smsp__sass_data_bytes_mem_shared.sum",),
+}
+
+
+def first(metrics: Metrics, *names: str) -> float | None:
+    return next((metrics[name] for name in names if name in metrics), None)
+
+
+def product(*factors: float | None) -> float | None:
+    return None if None in factors else math.prod(factor for factor in factors if factor is not None)
+
+
+def whole_sum(*terms: float | None) -> float | None:
+    """The sum, or None unless every term is known."""
+    return None if None in terms else math.fsum(term for term in terms if term is not None)
+
+
+def known(*choices: float | None) -> float | None:
+    return next((choice for choice in choices if choice is not None), None)
+
+
+def sm_clock_hz(metrics: Metrics) -> float | None:
+    return first(metrics, *(f"{unit}__cycles_elapsed.avg.per_second" for unit in ("smsp", "sm", "gpc")))
+
+
+def elapsed_cycles(metrics: Metrics) -> float | None:
+    return first(metrics, "smsp__cycles_elapsed.avg", "sm__cycles_elapsed.avg", "sm__cycles_elapsed.max")
+
+
+def duration_s(metrics: Metrics) -> float | None:
+    """The time of one launch. A zero is a time that was rounded away, and so unknown."""
+    if time := first(metrics, *TIME_METRICS):
+        return time
+    cycles, clock = elapsed_cycles(metrics) or metrics.get("gpc__cycles_elapsed.max"), sm_clock_hz(metrics)
+    return cycles / clock if cycles and clock else None
+
+
+def _bytes(metrics: Metrics, bytes_name: str, sectors_name: str, time_s: float | None) -> float | None:
+    """Bytes as counted, else from sectors, else from a rate."""
+    counted = metrics.get(f"{bytes_name}.sum")
+    from_sectors = product(metrics.get(f"{sectors_name}.sum"), SECTOR_BYTES)
+    # Sectors are printed whole, while bytes may be rounded to `1.07 Gbyte`.
+    if from_sectors is not None and (not counted or math.isclose(counted, from_sectors, rel_tol=0.01)):
+        return from_sectors
+    return known(counted, product(metrics.get(f"{bytes_name}.sum.per_second"), time_s))
+
+
+def _traffic(metrics: Metrics, time_s: float | None) -> dict[str, float | None]:
+    read, written = (_bytes(metrics, f"dram__bytes_{way}", f"dram__sectors_{way}", time_s) for way in ("read", "write"))
+    l2_read, l2_written, l2_atomic, l2_reduced = (
+        product(metrics.get(f"lts__t_sectors_op_{operation}.sum"), SECTOR_BYTES)
+        for operation in ("read", "write", "atom", "red")
+    )
+    local = (metrics.get(f"l1tex__t_sectors_pipe_lsu_mem_local_op_{way}.sum") for way in ("ld", "st"))
+    return {
+        "dram_read_bytes": read,
+        "dram_write_bytes": written,
+        "dram_bytes": known(whole_sum(read, written), _bytes(metrics, "dram__bytes", "dram__sectors", time_s)),
+        "l2_read_bytes": l2_read,
+        "l2_write_bytes": l2_written,
+        "l2_bytes": known(
+            _bytes(metrics, "lts__t_bytes", "lts__t_sectors", time_s),
+            whole_sum(l2_read, l2_written, l2_atomic or 0, l2_reduced or 0),
+        ),
+        "l1_bytes": _bytes(metrics, "l1tex__t_bytes", "l1tex__t_sectors", time_s),
+        "local_bytes": product(whole_sum(*local), SECTOR_BYTES),
+    }
+
+
+def _access_efficiency(metrics: Metrics, operation: str) -> float | None:
+    stem = f"smsp__sass_average_data_bytes_per_sector_mem_global_op_{operation}"
+    # The tool writes zero for a kernel with no such access.
+    return metrics.get(f"{stem}.pct") or product(metrics.get(f"{stem}.ratio"), 1 / SECTOR_BYTES) or None
+
+
+def _shared_memory_bytes(metrics: Metrics) -> float | None:
+    stem = "launch__shared_mem_per_block"
+    parts = metrics.get(f"{stem}_static"), metrics.get(f"{stem}_dynamic"), metrics.get(f"{stem}_driver", 0)
+    return known(metrics.get(stem), whole_sum(*parts))
+
+
+def device_counters(metrics: Metrics, time_s: float | None) -> dict[str, float | None]:
+    """All the catalogue's counters but those of work and instructions."""
+    active_threads = metrics.get("smsp__thread_inst_executed_per_inst_executed.ratio")
+    return {
+        **_traffic(metrics, time_s),
+        **{counter: first(metrics, *names) for counter, names in _DIRECT.items()},
+        "shared_memory_bytes": _shared_memory_bytes(metrics),
+        "load_efficiency": _access_efficiency(metrics, "ld"),
+        "store_efficiency": _access_efficiency(metrics, "st"),
+        "warp_efficiency": product(active_threads, 1 / WARP_THREADS),
+    }

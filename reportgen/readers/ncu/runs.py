@@ -1,0 +1,177 @@
+"""From a capture in any layout to runs: one per process and device."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from reportgen.model.events import Dim3
+from reportgen.model.formatting import counted, listed
+from reportgen.model.results.remarks import Exclusion
+from reportgen.model.results.rooflines import Roof
+from reportgen.model.run import KernelRecord, Run
+from reportgen.readers.ncu.counters import TIME_METRICS, Metrics, device_counters, duration_s
+from reportgen.readers.ncu.instructions import instruction_counters
+from reportgen.readers.ncu.launch import EXPORT_AGAIN, Capture, Launch
+from reportgen.readers.ncu.stall_shares import stall_shares
+from reportgen.readers.ncu.values import CellReader, Values, number_style
+from reportgen.readers.ncu.work import flop_counters, roofs
+from reportgen.validation import Schema
+
+NO_KERNELS = (
+    "No kernels were profiled. Check that the program launches some and that ncu's filters match them; "
+    "for a program that starts others, add --target-processes all."
+)
+
+_EXAMPLES = 3
+_NAME_LENGTH = 60
+
+# Each doubt is raised once for a run, with the metrics or kernels that it concerns in place of the braces.
+_NOT_MEASURED = "Nsight Compute gives no value for {}. `ncu --query-metrics` lists the metrics that this device has."
+_ROUNDED = "For some launches a large unit has rounded {} to one digit or to zero. " + EXPORT_AGAIN
+_PARTIAL_FLOP = "FLOP are not counted, because only some of their counters were collected. Also collect {}."
+_PARTIAL_STALLS = "Stall shares are not given, because only some reasons were collected. Also collect {}."
+_MIXED = (
+    "The launches of {} differ in their registers, so each name may cover several kernels. "
+    "For whole names, use --print-kernel-base demangled."
+)
+_FAILED_RULES = "Nsight Compute could not run its rules for {}, so their advice is missing."
+
+
+def to_runs(capture: Capture, schema: Schema) -> list[Run]:
+    groups: dict[tuple[str, str], list[Launch]] = defaultdict(list)
+    for launch in capture.launches:
+        groups[launch.process, launch.device].append(launch)
+    # Processes are numbered as they come: their ids would change the run's name with every capture.
+    processes = {process: number for number, process in enumerate(dict.fromkeys(key[0] for key in groups), 1)}
+    several_devices = len({device for _, device in groups}) > 1
+    cells = CellReader(number_style(capture))
+    runs = []
+    for (process, device), launches in groups.items():
+        builder = _RunBuilder(cells, schema)
+        for launch in launches:
+            builder.add(launch)
+        run = builder.finish()
+        parts = [f"process {processes[process]}"] * (len(processes) > 1) + [f"device {device}"] * several_devices
+        run.key, run.kernels_in_launch_order = ", ".join(parts), not capture.is_summary
+        runs.append(run)
+    runs = runs or [Run(warnings=[NO_KERNELS])]
+    runs[0].records = capture.records
+    places = [f"line {line}" for line in capture.stray_lines]
+    runs[0].exclusions += _excluded(places, "lines of other output inside the tables")
+    return runs
+
+
+def _excluded(places: list[str], reason: str) -> list[Exclusion]:
+    return [Exclusion(count=len(places), reason=reason, examples=tuple(places[:_EXAMPLES]))] if places else []
+
+
+def _shape(metrics: Metrics, kind: str) -> Dim3 | None:
+    x, y, z = (metrics.get(f"launch__{kind}_dim_{axis}") for axis in "xyz")
+    if x is not None and y is not None and z is not None:
+        return round(x), round(y), round(z)
+    # Older releases print only the number of blocks or threads.
+    size = metrics.get(f"launch__{kind}_size")
+    return None if size is None else (round(size), 1, 1)
+
+
+class _RunBuilder:
+    def __init__(self, cells: CellReader, schema: Schema) -> None:
+        self._cells, self._schema = cells, schema
+        self._run = Run()
+        self._failed: list[str] = []
+        self._doubts: dict[str, dict[str, None]] = defaultdict(dict)
+        self._registers: dict[str, float] = {}
+        # The clock varies from launch to launch, and the longest launch measures it best.
+        self._roofs: dict[str, tuple[float, Roof]] = {}
+
+    def add(self, launch: Launch) -> None:
+        values = self._cells.read(launch)
+        time_s = duration_s(values.metrics)
+        grid = launch.grid or _shape(values.metrics, "grid")
+        if grid == (0, 0, 0) or (time_s is None and any(name in TIME_METRICS for name in values.missing)):
+            self._failed.append(launch.place)
+            return
+        record = KernelRecord(
+            name=launch.name,
+            place=launch.place,
+            launches=launch.invocations,
+            total_s=None if time_s is None else time_s * launch.invocations,
+            grid=grid,
+            block=launch.block or _shape(values.metrics, "block"),
+            counters=self._counters(values, time_s),
+            raw=values.raw,
+            rules=tuple(dict.fromkeys(rule for rule in launch.rules if rule.kind != "error")),
+            name_is_ambiguous=launch.name.endswith(("...", "…")),
+        )
+        self._schema.check(_document(record), launch.place)
+        if launch.compute_capability:
+            record.raw["Compute capability"] = launch.compute_capability
+        if launch.invocations > 1:
+            record.min_s, record.max_s = self._extremes_s(launch)
+        stalls = stall_shares(values.metrics)
+        record.stalls = stalls.shares
+        self._run.stall_basis = self._run.stall_basis or stalls.basis
+        self._run.kernels.append(record)
+        device = values.raw.get("device__attribute_display_name") or values.raw.get("Device Name")
+        self._run.device = self._run.device or (device if isinstance(device, str) else None)
+        for roof in roofs(values.metrics, time_s, launch.place):
+            if (time_s or 0) > self._roofs.get(roof.name, (-1, None))[0]:
+                self._roofs[roof.name] = (time_s or 0, roof)
+        self._doubt(_PARTIAL_STALLS, filter(None, [stalls.lacking]))
+        self._doubt(_ROUNDED, values.rounded)
+        self._doubt(_FAILED_RULES, (rule.rule for rule in launch.rules if rule.kind == "error"))
+        # A full section always has a few metrics that do not apply; a metric that was asked for by name does not.
+        if len(values.missing) * 10 > len(values.metrics):
+            self._doubt(_NOT_MEASURED, values.missing)
+        registers = record.counters.get("registers")
+        if (
+            registers
+            and not record.name_is_ambiguous
+            and self._registers.setdefault(launch.name, registers) != registers
+        ):
+            self._doubt(_MIXED, [launch.name[:_NAME_LENGTH]])
+
+    def finish(self) -> Run:
+        run = self._run
+        run.roofs = [roof for _, roof in self._roofs.values()]
+        run.raw_units = {key: unit for key, unit in self._cells.raw_units.items() if unit}
+        run.exclusions = _excluded(self._failed, "launches that failed under the profiler")
+        if self._failed:
+            run.warnings.append(
+                f"{counted(len(self._failed), 'launch')} failed under the profiler, with no measurements "
+                f"({listed(self._failed)}). Run the program under compute-sanitizer, then profile it again."
+            )
+        run.warnings += [text.format(listed(list(names))) for text, names in self._doubts.items()]
+        return run
+
+    def _counters(self, values: Values, time_s: float | None) -> dict[str, float]:
+        flop, lacking = flop_counters(values.metrics, time_s)
+        self._doubt(_PARTIAL_FLOP, lacking)
+        counters = device_counters(values.metrics, time_s) | flop | instruction_counters(values.metrics, values.opcodes)
+        # Twelve digits take off the noise of scaling, so that every unit gives the same number.
+        return {name: float(f"{value:.12g}") for name, value in counters.items() if value is not None}
+
+    def _extremes_s(self, launch: Launch) -> tuple[float | None, float | None]:
+        for column, cells in launch.extremes.items():
+            least, greatest = map(self._cells.parse, cells)
+            if column.metric in TIME_METRICS and isinstance(least, float) and isinstance(greatest, float):
+                return (least * column.scale, greatest * column.scale) if 0 < least <= greatest else (None, None)
+        return None, None
+
+    def _doubt(self, text: str, names: Iterable[str]) -> None:
+        for name in names:
+            self._doubts[text][name] = None
+
+
+def _document(record: KernelRecord) -> dict[str, Any]:
+    """The record as the schemas describe a launch."""
+    return {
+        "kernel": record.name,
+        "invocations": record.launches,
+        "total_s": record.total_s,
+        "grid": record.grid and list(record.grid),
+        "block": record.block and list(record.block),
+        "metrics": record.raw,
+    }

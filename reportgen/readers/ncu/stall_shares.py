@@ -1,0 +1,82 @@
+"""Stall shares, from whichever of Nsight Compute's families of stall metrics a launch has."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from reportgen.readers.ncu.counters import Metrics
+
+TOTAL_METRIC = "smsp__average_warp_latency_per_inst_issued.ratio"
+
+# The reasons that every device reports. With all of them, the sum stands in for a total that the file lacks.
+_COMMON_REASONS = frozenset({
+    "barrier", "branch_resolving", "dispatch_stall", "drain", "lg_throttle", "long_scoreboard", "math_pipe_throttle",
+    "membar", "mio_throttle", "misc", "no_instruction", "not_selected", "selected", "short_scoreboard", "sleeping",
+    "tex_throttle", "wait",
+})  # fmt: skip
+_SPELLINGS = {"no_instructions": "no_instruction", "dispatch": "dispatch_stall"}
+
+
+class _Family(NamedTuple):
+    pattern: str
+    # The metric that the reasons add up to. None where they are shares already.
+    total: str | None
+    basis: str
+
+
+# The most exact first: sampling can be far off on a short kernel.
+_FAMILIES = (
+    _Family(
+        r"smsp__average_warps_issue_stalled_(\w+)_per_issue_active\.(?:ratio|pct)",
+        TOTAL_METRIC,
+        "warp cycles per issued instruction",
+    ),
+    _Family(r"smsp__warps?_issue_stalled_(\w+)_per_warp_active\.(?:ratio|pct)", None, "active warp cycles"),
+    _Family(r"smsp__warps_issue_stalled_(\w+)\.sum", "smsp__warps_active.sum", "active warp cycles"),
+    _Family(r"smsp__warps_issue_stalled_(\w+)\.avg", "smsp__warps_active.avg", "active warp cycles"),
+    _Family(
+        r"smsp__average_warp_latency_issue_stalled_(\w+)\.(?:ratio|pct)",
+        "smsp__average_warp_latency.ratio",
+        "active warp cycles",
+    ),
+    _Family(r"smsp__pcsamp_warps_issue_stalled_(\w+)", "smsp__pcsamp_sample_count", "warp samples"),
+)
+
+
+class StallShares(NamedTuple):
+    shares: dict[str, float]
+    basis: str | None = None
+    # The metric without which the reasons that were collected have no shares.
+    lacking: str | None = None
+
+
+@lru_cache(maxsize=1024)
+def _reason(metric: str) -> tuple[_Family, str] | None:
+    # These count some of the same cycles again.
+    if "_not_issued" in metric or "_pipe_l1tex" in metric or "_pipe_mio" in metric:
+        return None
+    for family in _FAMILIES:
+        if match := re.fullmatch(family.pattern, metric):
+            return family, _SPELLINGS.get(match[1], match[1])
+    return None
+
+
+def stall_shares(metrics: Metrics) -> StallShares:
+    """Shares of the true total. Some reasons alone are never scaled up to the whole."""
+    collected: dict[_Family, dict[str, float]] = {family: {} for family in _FAMILIES}
+    for metric, value in metrics.items():
+        if "_stalled_" in metric and (found := _reason(metric)):
+            collected[found[0]][found[1]] = value
+    lacking = None
+    for family, values in sorted(collected.items(), key=lambda entry: not entry[1].keys() >= _COMMON_REASONS):
+        if not any(values.values()):
+            continue
+        total = 1.0 if family.total is None else metrics.get(family.total)
+        if not total and values.keys() >= _COMMON_REASONS:
+            total = sum(values.values())
+        if total:
+            return StallShares({reason: max(value, 0) / total for reason, value in values.items()}, family.basis)
+        lacking = lacking or family.total
+    return StallShares({}, lacking=lacking)

@@ -1,0 +1,145 @@
+"""A launch's cells as values in base units."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass, field
+
+from reportgen.model.errors import InputError
+from reportgen.readers.ncu.columns import Column
+from reportgen.readers.ncu.launch import EXPORT_AGAIN, Capture, Cell, Launch, without_folders
+from reportgen.readers.shared.numbers import NumberStyle, detect_style
+
+OPCODE_COUNTS = "sass__inst_executed_per_opcode"
+
+_UNIT_WORDS = {
+    "s": "a time", "Hz": "a frequency", "fraction": "a percentage", "B": "a size", "B/s": "a bandwidth",
+    "B/cycle": "a size per cycle", "B/block": "a size per block",
+}  # fmt: skip
+_NO_VALUE = re.compile(r"(\(!\) *)?(|n/a|-?nan|-?nan\(ind\)|-?inf|no data|<null>)", re.IGNORECASE)
+_INSTANCES = re.compile(r"\s*[({](?!!).*", re.DOTALL)
+_OPCODE = re.compile(r"([A-Z]\w*): *([^;)]+)")
+_POINT_AND_THREE_DIGITS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_WHOLE_UNITS = {"ns", "nsecond", "byte", "inst", "sector", "cycle"}
+_ONE_DIGIT_LEFT = re.compile(r"0[.,]0+\d")
+
+
+@dataclass
+class Values:
+    # By metric name, for the mapping onto the catalogue.
+    metrics: dict[str, float] = field(default_factory=dict)
+    # By the file's own name or label.
+    raw: dict[str, float | str] = field(default_factory=dict)
+    opcodes: dict[str, float] = field(default_factory=dict)
+    # The names of the metrics that the file lists without a value.
+    missing: list[str] = field(default_factory=list)
+    # The names of the times and sizes that a large unit has rounded to one digit, or none.
+    rounded: list[str] = field(default_factory=list)
+
+
+def _total(cell: str) -> str:
+    """A cell without the instances that may follow its value: `29618 {888}`, `30 (20; 10)`."""
+    return _INSTANCES.sub("", cell) if cell[-1:] in ")}" else cell
+
+
+def number_style(capture: Capture) -> NumberStyle:
+    cells: set[Cell] = set()
+    whole: set[Cell] = set()
+    for launch in capture.launches:
+        for column, cell in zip(launch.columns, launch.cells, strict=True):
+            # A list of ids such as `0,11` must not pass for a decimal comma.
+            if (column.is_numeric or column.unit) and not column.is_left_out:
+                (whole if column.written_unit in _WHOLE_UNITS else cells).add(cell)
+    texts = sorted({_total(cell) for cell in cells | whole if isinstance(cell, str)})
+    # The tool prints two or six decimals. So where every point has three digits after it, even in a count of
+    # nanoseconds or bytes, points group digits.
+    only_groups = all(_POINT_AND_THREE_DIGITS.fullmatch(text) for text in texts if text.count(".") == 1)
+    if only_groups and any(isinstance(cell, str) and _POINT_AND_THREE_DIGITS.fullmatch(cell) for cell in whole):
+        return NumberStyle(",")
+    return detect_style(texts, capture.delimiter)
+
+
+class CellReader:
+    """Reads the cells of one file, and keeps the unit of each raw metric the same throughout."""
+
+    def __init__(self, style: NumberStyle) -> None:
+        self.raw_units: dict[str, str] = {}
+        self._style = style
+        self._parsed: dict[str, float | str | None] = {}
+        self._keys: dict[Column, str] = {}
+
+    def parse(self, cell: Cell) -> float | str | None:
+        """The number in a cell, else its text, or None where it has no value."""
+        if not isinstance(cell, str):
+            return cell if cell is not None and math.isfinite(cell) else None
+        if cell not in self._parsed:
+            total = _total(cell)
+            try:
+                self._parsed[cell] = None if _NO_VALUE.fullmatch(total) else self._style.parse(total)
+            except ValueError:
+                self._parsed[cell] = without_folders(cell)
+        return self._parsed[cell]
+
+    def read(self, launch: Launch) -> Values:
+        values = Values()
+        for index, (column, cell) in enumerate(zip(launch.columns, launch.cells, strict=True)):
+            if column.is_left_out:
+                continue
+            value = self.parse(cell)
+            if value is None:
+                if column.is_numeric:
+                    values.missing.append(column.metric or column.key)
+                continue
+            if isinstance(value, str):
+                if column.is_numeric:
+                    cause = f'"{column.key}" holds "{value[:80]}", which is not a number.'
+                    raise InputError(cause, launch.place_of(index), "Correct the cell, or export the file again.")
+            else:
+                if column.expected_unit or (value < 0 and column.is_numeric):
+                    _check(column, value, launch.place_of(index))
+                    if column.unit in ("s", "B") and _is_rounded_away(column, cell):
+                        values.rounded.append(column.key)
+                value *= column.scale
+                if column.metric is not None:
+                    values.metrics.setdefault(column.metric, value)
+                    if column.metric == OPCODE_COUNTS and isinstance(cell, str):
+                        values.opcodes = self._opcodes(cell, value)
+            earlier = values.raw.setdefault(self._keys.get(column) or self._new_key(column), value)
+            # Sections repeat a metric, and give one label to several; but one metric has one value.
+            if earlier != value and (not column.is_label or column.unit == "s") and not _close(earlier, value):
+                cause = f'"{column.key}" comes twice for one launch, with different values.'
+                raise InputError(cause, launch.place_of(index), "Keep each capture in a file of its own.")
+        return values
+
+    def _new_key(self, column: Column) -> str:
+        key = column.key
+        if self.raw_units.setdefault(key, column.unit) != column.unit:
+            key = f"{key} [{column.unit}]"
+            self.raw_units[key] = column.unit
+        self._keys[column] = key
+        return key
+
+    def _opcodes(self, cell: str, total: float) -> dict[str, float]:
+        """The counts in `30 (IMAD: 20; LDG: 10)`, if they are all there."""
+        parsed = ((opcode, self.parse(count.strip())) for opcode, count in _OPCODE.findall(cell))
+        counts = {opcode: count for opcode, count in parsed if isinstance(count, float)}
+        return counts if _close(sum(counts.values()), total) else {}
+
+
+def _close(first: float | str, second: float | str) -> bool:
+    return not isinstance(first, str) and not isinstance(second, str) and math.isclose(first, second, rel_tol=0.01)
+
+
+def _is_rounded_away(column: Column, cell: Cell) -> bool:
+    is_scaled = column.scale > (1e-9 if column.unit == "s" else 1)
+    return is_scaled and isinstance(cell, str) and bool(_ONE_DIGIT_LEFT.fullmatch(cell))
+
+
+def _check(column: Column, value: float, place: str) -> None:
+    if column.expected_unit and column.unit != column.expected_unit:
+        found = f'the unit "{column.written_unit}", which is not' if column.written_unit else "no unit, but must be"
+        raise InputError(f'"{column.key}" has {found} {_UNIT_WORDS[column.expected_unit]}.', place, EXPORT_AGAIN)
+    # Differences of counters from separate passes can make a percentage slightly negative.
+    if value < 0 and column.unit != "fraction" and (column.expected_unit or (column.metric or "").endswith(".sum")):
+        raise InputError(f'"{column.key}" is {value:g}, but cannot be negative.', place, EXPORT_AGAIN)

@@ -1,0 +1,121 @@
+"""Floating-point work by precision, and the roofs that a launch's own metrics give."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from reportgen.model.results.rooflines import Roof
+from reportgen.readers.ncu.counters import Metrics, elapsed_cycles, known, product, sm_clock_hz, whole_sum
+
+# FLOP per thread instruction, as the tool's own roofline weighs them. A half-precision instruction has two lanes.
+_WEIGHTS = {
+    "fp16": {"hadd": 2, "hmul": 2, "hfma": 4},
+    "fp32": {"fadd": 1, "fmul": 1, "ffma": 2},
+    "fp64": {"dadd": 1, "dmul": 1, "dfma": 2},
+}
+# Only some devices have these, so their absence leaves the count whole.
+_PACKED_FP32 = {"fadd2": 2, "fmul2": 2, "ffma2": 4}
+_MEMORY_LEVELS = {"dram": ("dram", "bytes"), "l2": ("lts", "t_bytes"), "l1": ("l1tex", "t_bytes")}
+_TENSOR_PATH = re.compile(
+    r"(sm__ops_path_tensor(?:_op_([a-z]+))?_src_(\w+?)(?:_dst_(\w+?))?(?:_sparsity_(on|off))?)"
+    r"\.sum(?:\.per_cycle_elapsed)?"
+)
+
+
+class _TensorPath(NamedTuple):
+    """One of the tensor counters, which overlap: None stands for any."""
+
+    stem: str
+    instruction: str | None
+    sources: frozenset[str]
+    result: str | None
+    sparsity: str | None
+
+    def includes(self, other: _TensorPath) -> bool:
+        return (
+            self != other
+            and self.instruction == other.instruction
+            and self.sources >= other.sources
+            and self.result in (None, other.result)
+            and self.sparsity in (None, other.sparsity)
+        )
+
+
+def _stem(operation: str) -> str:
+    return f"smsp__sass_thread_inst_executed_op_{operation}_pred_on"
+
+
+def _cycles(metrics: Metrics, time_s: float | None) -> float | None:
+    return known(elapsed_cycles(metrics), product(sm_clock_hz(metrics), time_s))
+
+
+def _count(metrics: Metrics, stem: str, cycles: float | None) -> float | None:
+    return known(metrics.get(f"{stem}.sum"), product(metrics.get(f"{stem}.sum.per_cycle_elapsed"), cycles))
+
+
+def _flop(metrics: Metrics, operation: str, weight: int, cycles: float | None) -> float | None:
+    stem = _stem(operation)
+    weighted_rate = metrics.get(f"derived__{stem}_x{weight}")
+    return known(product(_count(metrics, stem, cycles), weight), product(weighted_rate, cycles))
+
+
+@lru_cache(maxsize=64)
+def _tensor_paths(names: tuple[str, ...]) -> tuple[_TensorPath, ...]:
+    matches = filter(None, map(_TENSOR_PATH.fullmatch, names))
+    paths = {
+        m[1]: _TensorPath(m[1], m[2], frozenset(m[3].split("_")), m[4], m[5]) for m in matches if "int" not in m[3]
+    }
+    return tuple(paths.values())
+
+
+def _tensor_work(metrics: Metrics, cycles: float | None) -> dict[_TensorPath, float]:
+    paths = _tensor_paths(tuple(name for name in metrics if name.startswith("sm__ops_path_tensor")))
+    return {path: work for path in paths if (work := _count(metrics, path.stem, cycles)) is not None}
+
+
+def _tensor_flop(metrics: Metrics, cycles: float | None) -> float | None:
+    busy = {path: work for path, work in _tensor_work(metrics, cycles).items() if work}
+    outermost = [path for path in busy if not any(other.includes(path) for other in busy)]
+    # The same work is listed once by instruction and once by data type alone.
+    by_instruction = sum(busy[path] for path in outermost if path.instruction)
+    by_type = sum(busy[path] for path in outermost if not path.instruction)
+    # Zero proves nothing: the work may be on a path that was not collected.
+    return max(by_instruction, by_type) or None
+
+
+def flop_counters(metrics: Metrics, time_s: float | None) -> tuple[dict[str, float | None], list[str]]:
+    """The FLOP of one launch by precision, and the metrics whose absence leaves a precision uncounted."""
+    cycles = _cycles(metrics, time_s)
+    counters = {"flop_tensor": _tensor_flop(metrics, cycles)}
+    lacking = []
+    for precision, weights in _WEIGHTS.items():
+        terms = {operation: _flop(metrics, operation, weight, cycles) for operation, weight in weights.items()}
+        packed = _PACKED_FP32 if precision == "fp32" else {}
+        extra = (_flop(metrics, operation, weight, cycles) or 0 for operation, weight in packed.items())
+        counters[f"flop_{precision}"] = whole_sum(*terms.values(), *extra)
+        if any(terms.values()):
+            lacking += [f"{_stem(operation)}.sum" for operation, term in terms.items() if term is None]
+    return counters, lacking
+
+
+def roofs(metrics: Metrics, time_s: float | None, place: str) -> list[Roof]:
+    """Each peak per cycle that the launch has, times the clock that it ran at."""
+    peaks: dict[tuple[Literal["compute", "memory"], str], float | None] = {}
+    clock = sm_clock_hz(metrics)
+    for precision, weights in _WEIGHTS.items():
+        operation, weight = list(weights.items())[-1]
+        peaks["compute", precision] = product(metrics.get(f"{_stem(operation)}.sum.peak_sustained"), weight, clock)
+    # Each data type has its own peak: the one that applies is that of the path with the most work.
+    used = [
+        (work, peak)
+        for path, work in _tensor_work(metrics, _cycles(metrics, time_s)).items()
+        if work and (peak := metrics.get(f"{path.stem}.sum.peak_sustained"))
+    ]
+    if used:
+        peaks["compute", "tensor"] = product(min(used, key=lambda pair: (-pair[0], pair[1]))[1], clock)
+    for level, (unit, counter) in _MEMORY_LEVELS.items():
+        per_cycle = metrics.get(f"{unit}__{counter}.sum.peak_sustained")
+        peaks["memory", level] = product(per_cycle, metrics.get(f"{unit}__cycles_elapsed.avg.per_second"))
+    return [Roof(kind=kind, name=name, value=value, place=place) for (kind, name), value in peaks.items() if value]
