@@ -65,6 +65,9 @@ class RooflinePoint(Struct, frozen=True, kw_only=True):
     # flop_per_s / attainable_flop_per_s, never clamped.
     share: float | None = None
     bound: Literal["memory", "compute"] | None = None
+    # Against each of its two roofs alone, which is all that can be said where only one is known.
+    compute_share: float | None = None
+    bandwidth_share: float | None = None
     basis: Basis = "measured"
     flags: tuple[Literal["above roof", "noisy", "tensor work not counted"], ...] = ()
 

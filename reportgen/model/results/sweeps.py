@@ -41,6 +41,8 @@ class Speedup(Struct, frozen=True, kw_only=True):
     baseline: str
     value: float
     interval: tuple[float, float] | None = None
+    # False where the difference is within noise.
+    clear: bool = True
 
 
 class Series(Struct, frozen=True, kw_only=True):
@@ -56,6 +58,11 @@ class Series(Struct, frozen=True, kw_only=True):
     knee: float | None = None
     misfit: float | None = None
     misfit_x: float | None = None
+    # A step above the line through the points before it: y / line - 1.
+    jump: float | None = None
+    jump_x: float | None = None
+    # Where no line fits: y grows about as x to this power.
+    exponent: float | None = None
     # Fixed work.
     best_x: float | None = None
     speedup: Speedup | None = None

@@ -1,0 +1,50 @@
+"""Benchmarks and host regions: what stands out among them, and which results are too noisy to trust."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from reportgen.analyses.benchmarks import regions, rivals
+from reportgen.analyses.benchmarks.settings import unmet_metrics, with_configured_metrics
+from reportgen.analyses.differences import NOISY_CV, is_noisy
+from reportgen.analyses.outcome import Outcome
+from reportgen.analyses.sweeps.experiments import find_experiments
+from reportgen.analyses.work import unmet_work
+from reportgen.model.config import Config
+from reportgen.model.formatting import listed, percent
+from reportgen.model.results.remarks import Notice
+from reportgen.model.results.runs import RunResult
+
+__all__ = ["analyze", "with_configured_metrics"]
+
+
+def analyze(runs: Sequence[RunResult], config: Config) -> Outcome[None]:
+    outcome: Outcome[None] = Outcome(warnings=[*unmet_metrics(runs, config), *unmet_work(runs, config)])
+    with_benchmarks = [run for run in runs if run.benchmarks]
+    swept = {
+        (variant.run.id, variant.name)
+        for experiment in find_experiments(with_benchmarks, config.sweeps).experiments
+        for curve in experiment.curves.values()
+        for variant in curve.members
+    }
+    for run in with_benchmarks:
+        free = [benchmark for benchmark in run.benchmarks if (run.id, benchmark.name) not in swept]
+        outcome.findings += rivals.findings_for(run, free, f"{run.label}: " if len(with_benchmarks) > 1 else "")
+        if notice := _noise(run):
+            outcome.warnings.append(notice)
+    with_regions = [run for run in runs if run.regions]
+    for run in with_regions:
+        if finding := regions.finding_for(run, f"{run.label}: " if len(with_regions) > 1 else ""):
+            outcome.findings.append(finding)
+    return outcome
+
+
+def _noise(run: RunResult) -> Notice | None:
+    mains = [(benchmark.name, next(iter(benchmark.metrics.values()), None)) for benchmark in run.benchmarks]
+    noisy = sorted((-(metric.cv or 0), name) for name, metric in mains if metric and is_noisy(metric))
+    if not noisy:
+        return None
+    worst = listed([f"{name} ({percent(-cv, 0)})" for cv, name in noisy], 3)
+    amount = f"{len(noisy):,} of {len(mains):,} results {'is' if len(noisy) == 1 else 'are'} noisy"
+    text = f"{run.label}: {amount} (cv over {percent(NOISY_CV, 0)}): {worst}."
+    return Notice(text=text, page="benchmarks", subject=run.id)

@@ -1,0 +1,52 @@
+"""The host regions that take most time."""
+
+from __future__ import annotations
+
+from reportgen.model.formatting import counted, listed, percent, quantity
+from reportgen.model.results.benchmarks import Region
+from reportgen.model.results.remarks import Finding
+from reportgen.model.results.runs import RunResult
+
+_MOST_NAMED = 3
+_LONGEST_NAME = 60
+
+
+def finding_for(run: RunResult, prefix: str) -> Finding | None:
+    timed = [region for region in run.regions if region.total_s]
+    if not timed:
+        if not run.regions or run.kernels:
+            return None
+        top = max(run.regions, key=lambda region: region.calls)
+        text = f"No host region has a time on record; {_name(top)} has the most calls ({top.calls:,})."
+        return Finding(
+            text=prefix + text, basis="measured", samples=counted(len(run.regions), "region"), page="regions"
+        )
+    # A region's total includes what it calls, so only self times add up and point at the code to look at.
+    by_self = all(region.self_s is not None for region in timed) and any(
+        region.self_s != region.total_s for region in timed
+    )
+    seconds = {region.name: (region.self_s if by_self else region.total_s) or 0.0 for region in timed}
+    ranked = sorted(timed, key=lambda region: (-seconds[region.name], region.name))[:_MOST_NAMED]
+    whole = sum(seconds.values())
+    parts = []
+    for region in ranked:
+        share = f", {percent(seconds[region.name] / whole, 0)}" if by_self and whole else ""
+        threads = f", summed over {region.threads} threads or ranks" if region.threads > 1 and not parts else ""
+        parts.append(f"{_name(region)} ({quantity(seconds[region.name], 's')}{share}{threads})")
+    lead = "Less what they call, the" if by_self else "With what they call, the"
+    noun = "host regions that take most time are" if len(ranked) > 1 else "only timed host region is"
+    return Finding(
+        text=f"{prefix}{lead if len(ranked) > 1 else 'The'} {noun} {listed(parts)}.",
+        basis="measured",
+        samples=counted(sum(region.calls for region in ranked), "call"),
+        page="regions",
+        subject=run.id,
+        figure=quantity(seconds[ranked[0].name], "s"),
+        figure_label=f"in {_name(ranked[0])}",
+        weight=0.2 if run.kernels else 0.45,
+    )
+
+
+def _name(region: Region) -> str:
+    name = region.name or "an unnamed region"
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"

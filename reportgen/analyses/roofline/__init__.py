@@ -1,0 +1,111 @@
+"""Roofline: each kernel against the least of its compute peak and its intensity times its bandwidth."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import structs
+
+from reportgen.analyses.outcome import Outcome
+from reportgen.analyses.roofline.points import kernel_points, measured_point
+from reportgen.analyses.roofline.remarks import findings_for, warnings_for
+from reportgen.analyses.roofline.roofs import CONFIG, Ceiling, applies, configured_roofs, roofs_of
+from reportgen.analyses.roofline.threads import thread_scaling
+from reportgen.analyses.sweeps.experiments import find_experiments
+from reportgen.analyses.sweeps.labels import family_label, series_label
+from reportgen.model.config import Config
+from reportgen.model.formatting import counted, listed
+from reportgen.model.ids import anchor
+from reportgen.model.results.remarks import Notice
+from reportgen.model.results.rooflines import Roof, Roofline, RooflinePoint
+from reportgen.model.results.runs import RunResult
+
+_MOST_FINDINGS = 8
+
+
+def analyze(runs: Sequence[RunResult], config: Config) -> Outcome[Roofline]:
+    outcome: Outcome[Roofline] = Outcome()
+    for setting in config.peaks:
+        configured_roofs(setting)
+        if not any(applies(setting, run) for run in runs):
+            outcome.warnings.append(
+                Notice(text=f'{CONFIG}: the [[peaks]] for "{setting.match}" match no run or device.')
+            )
+    for run in runs:
+        if rooflines := _rooflines(run, config):
+            outcome.results += rooflines
+            outcome.findings += findings_for(run, rooflines)
+            outcome.warnings += warnings_for(rooflines)
+    outcome.findings = sorted(outcome.findings, key=lambda finding: -finding.weight)[:_MOST_FINDINGS]
+    return outcome
+
+
+def _rooflines(run: RunResult, config: Config) -> list[Roofline]:
+    counts_work = any(name.startswith("flop_") for kernel in run.kernels for name in kernel.counters)
+    if not (counts_work or run.measured_points or run.roofs):
+        return []
+    all_roofs, series = roofs_of(run, config.peaks), _series_names(run, config)
+    thread_counts = {point.threads for point in run.measured_points} | ({None} if counts_work else set())
+    rooflines: list[Roofline] = []
+    for threads in sorted(thread_counts or {roof.threads for roof in all_roofs}, key=lambda count: count or 0):
+        roofs = [roof for roof in all_roofs if roof.threads in (None, threads)]
+        points = _points(run, threads, Ceiling(roofs), series)
+        # A profiler's peaks come with every capture, and are of no interest without a point.
+        if not points and (run.kernels or run.benchmarks):
+            continue
+        roofline = Roofline(
+            id=anchor("roofline", run.id, f"{threads or ''}", run.label),
+            label=f"{run.label}, {counted(threads, 'thread')}" if threads else run.label,
+            run=run.id,
+            threads=threads,
+            roofs=tuple(roofs),
+            points=tuple(points),
+            caveats=tuple(_caveats(run, roofs, points)),
+        )
+        baseline = next((earlier for earlier in rooflines if earlier.threads), roofline)
+        rooflines.append(structs.replace(roofline, thread_scaling=thread_scaling(baseline, roofline)))
+    return rooflines
+
+
+def _points(run: RunResult, threads: int | None, ceiling: Ceiling, series: dict[str, str]) -> list[RooflinePoint]:
+    given = [point for point in run.measured_points if point.threads == threads]
+    points = [found for point in given if (found := measured_point(point, ceiling, series.get(point.name)))]
+    in_dram = {point.name for point in points if point.level == "dram"}
+    points = [structs.replace(p, primary=p.level == "dram" or p.name not in in_dram) for p in points]
+    if threads is None:
+        points += [point for kernel in run.kernels for point in kernel_points(kernel, ceiling, series.get(kernel.name))]
+    return points
+
+
+def _series_names(run: RunResult, config: Config) -> dict[str, str]:
+    """For each kernel or benchmark in a sweep, its curve's name."""
+    experiments = find_experiments([run], config.sweeps).experiments
+    names = {}
+    for experiment in experiments:
+        family = family_label(experiment)
+        for curve in experiment.curves.values():
+            own = series_label(experiment, curve)
+            label = own if own and len(experiments) == 1 else ", ".join(filter(None, (family, own)))
+            names |= {variant.name: label for variant in curve.points.values()}
+    return names
+
+
+def _caveats(run: RunResult, roofs: Sequence[Roof], points: Sequence[RooflinePoint]) -> Iterator[str]:
+    primary = [point for point in points if point.primary]
+    uncounted = [point.name for point in primary if "tensor work not counted" in point.flags]
+    unjudged = [point.name for point in primary if not point.bound and "tensor work not counted" not in point.flags]
+    if not roofs:
+        yield "The input gives no peaks, so no point has a roof or a bound. A [[peaks]] entry in reportgen.toml adds them."
+    elif unjudged:
+        yield f"For {listed(unjudged, 3)}, a roof of the right precision or memory level is missing, so no bound is given."
+    if uncounted:
+        yield f"The counters leave out tensor-core work, so the point is too low and not judged for {listed(uncounted, 3)}."
+    if any(point.kernel and point.basis == "estimated" for point in primary):
+        yield "Counters and times come from different captures, so the rates are estimates."
+    if any(not point.kernel and not point.primary and not point.bound for point in points):
+        yield "Points whose data stays in a cache have no roof for that level, and are set against the compute peak alone."
+    if any(roof.place == CONFIG for roof in roofs):
+        yield f"From reportgen.toml: the {listed([roof.name for roof in roofs if roof.place == CONFIG], 7)} peaks."
+    drawn = {point.kernel for point in points}
+    if len(drawn - {None}) and (left := sum(kernel.id not in drawn for kernel in run.kernels)):
+        yield f"Not drawn: {counted(left, 'kernel')} with no floating-point work, traffic or time on record."

@@ -1,0 +1,104 @@
+"""Scaling: a metric against the unroll factor or another parameter.
+
+variants → experiments (axes, references) → readings → workload → growth or tuning → verdicts and headlines.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec import structs
+
+from reportgen.analyses.outcome import Outcome
+from reportgen.analyses.sweeps.assembly import Part, assemble, label_of, side_by_side
+from reportgen.analyses.sweeps.experiments import Search, find_experiments
+from reportgen.analyses.sweeps.headlines import finding_for
+from reportgen.analyses.sweeps.inferences import inference_for, offer_for
+from reportgen.analyses.sweeps.labels import family_label
+from reportgen.analyses.sweeps.readings import measure
+from reportgen.analyses.sweeps.tuning import baseline_of
+from reportgen.analyses.sweeps.variants import PATTERN, applies, compiled
+from reportgen.analyses.sweeps.workload import workload_of
+from reportgen.model.config import Config
+from reportgen.model.results.remarks import Finding, Inference, Notice
+from reportgen.model.results.runs import RunResult
+from reportgen.model.results.sweeps import Sweep
+
+_MOST_FINDINGS = 8
+_MOST_INFERENCES = 40
+_MOST_OFFERS = 5
+# So that a file with many families leaves room on the first screen for other analyses.
+_FADE = 0.05
+
+
+def analyze(runs: Sequence[RunResult], config: Config) -> Outcome[Sweep]:
+    for setting in config.sweeps:
+        if setting.pattern:
+            compiled(setting.pattern)
+    search = find_experiments(runs, config.sweeps)
+    parts = [Part(found, workload_of(found)) for found in map(measure, search.experiments) if found]
+    parts.sort(key=lambda part: ([run.name for run in part.runs], family_label(part.measured.experiment)))
+    groups = side_by_side(parts)
+    labels = [label_of(group) for group in groups]
+    uses = Counter(labels)
+    ranked = []
+    for group, label in zip(groups, labels, strict=True):
+        sweep, judged = assemble(group, label if uses[label] == 1 else f"{label} ({group[0].runs[0].label})")
+        ranked.append((sweep, finding_for(sweep, judged)))
+    ranked.sort(key=lambda pair: -pair[1].weight)
+    return Outcome(
+        results=[sweep for sweep, _ in ranked],
+        findings=_bounded([finding for _, finding in ranked]),
+        warnings=list(dict.fromkeys(_unmet_settings(config, search, parts))),
+        inferences=_inferences(search, parts),
+    )
+
+
+def _bounded(findings: list[Finding]) -> list[Finding]:
+    kept = [
+        structs.replace(finding, weight=round(max(0.1, finding.weight - _FADE * rank), 3))
+        for rank, finding in enumerate(findings[:_MOST_FINDINGS])
+    ]
+    if len(findings) > len(kept):
+        text = f"The scaling page has verdicts for {len(findings) - len(kept):,} more of the {len(findings):,} sweeps."
+        kept.append(
+            Finding(text=text, basis="measured", samples=f"{len(findings):,} sweeps", page="scaling", weight=0.1)
+        )
+    return kept
+
+
+def _inferences(search: Search, parts: Sequence[Part]) -> list[Inference]:
+    """The least certain first. Past the limit, each sweep's caveats still say what was assumed."""
+    doubtful = sorted(parts, key=lambda part: part.workload.certain)[:_MOST_INFERENCES]
+    applied = [inference_for(part.measured.experiment, part.workload) for part in doubtful]
+    offers = sorted(search.offers, key=lambda offer: (-len(offer.variants), offer.variants[0].name))[:_MOST_OFFERS]
+    return list({each.config: each for each in [*applied, *map(offer_for, offers)] if each}.values())
+
+
+def _unmet_settings(config: Config, search: Search, parts: Sequence[Part]) -> Iterator[Notice]:
+    for setting in config.sweeps:
+        entry = f'reportgen.toml: the [[sweep]] for "{setting.match}"'
+        own = [
+            part.measured
+            for part in parts
+            if any(applies(setting, variant.base, variant.source) for variant in part.measured.experiment.variants)
+        ]
+        if not own:
+            if any(applies(setting, variant.base, variant.source) for variant in search.variants):
+                yield Notice(text=f"{entry} finds no parameter with three or more measured values.")
+            else:
+                yield Notice(text=f"{entry} matches no kernel or benchmark.")
+            continue
+        axes = [measured.experiment.axis for measured in own]
+        traces = [trace for measured in own for trace in measured.traces]
+        unmet = {
+            "pattern": PATTERN not in axes,
+            "position": all(axis.kind != "template" or axis.position + 1 != setting.position for axis in axes),
+            "parameter": all(measured.experiment.parameter != setting.parameter for measured in own),
+            "metric": all(measured.metric != setting.metric for measured in own),
+            "baseline": all(baseline_of(trace, setting.baseline) is None for trace in traces),
+        }
+        for key, is_unmet in unmet.items():
+            if is_unmet and (value := getattr(setting, key)) is not None:
+                yield Notice(text=f"{entry} has {key} = {value}, which fits none of its variants and is ignored.")

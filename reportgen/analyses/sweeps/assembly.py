@@ -1,0 +1,117 @@
+"""From measured experiments to the report's sweeps."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from reportgen.analyses.sweeps.judging import Judged, judge
+from reportgen.analyses.sweeps.labels import family_label, position_of
+from reportgen.analyses.sweeps.readings import Measured
+from reportgen.analyses.sweeps.variants import Variant
+from reportgen.analyses.sweeps.workload import Workload
+from reportgen.model.formatting import counted, listed
+from reportgen.model.ids import anchor
+from reportgen.model.results.kernels import Kernel
+from reportgen.model.results.remarks import Basis
+from reportgen.model.results.runs import RunResult
+from reportgen.model.results.sweeps import Sweep
+
+_MOST_JOINED_SERIES = 12
+
+
+class Part(NamedTuple):
+    measured: Measured
+    workload: Workload
+
+    @property
+    def runs(self) -> list[RunResult]:
+        runs = {variant.run.id: variant.run for variant in self.measured.experiment.variants}
+        return sorted(runs.values(), key=lambda run: run.name)
+
+
+def side_by_side(parts: Sequence[Part]) -> list[list[Part]]:
+    """Families that were measured over the same values share a chart, as long as it stays readable."""
+    alike: dict[Hashable, list[Part]] = defaultdict(list)
+    for part in parts:
+        measured, experiment = part.measured, part.measured.experiment
+        runs = tuple(run.id for run in part.runs)
+        what = (measured.metric, measured.unit, measured.better, part.workload.kind)
+        alike[runs, experiment.axis.kind, experiment.parameter, tuple(experiment.values), what].append(part)
+    groups = []
+    for group in alike.values():
+        series = sum(len(part.measured.traces) for part in group)
+        # Each tuned family has its own answer, which a shared finding would blur.
+        is_tuned = group[0].workload.kind == "fixed" and group[0].measured.better is not None
+        groups += [group] if series <= _MOST_JOINED_SERIES and not is_tuned else [[part] for part in group]
+    return groups
+
+
+def assemble(parts: Sequence[Part], label: str) -> tuple[Sweep, list[Judged]]:
+    first, experiment = parts[0].measured, parts[0].measured.experiment
+    judged = []
+    for measured, workload in parts:
+        family = family_label(measured.experiment)
+        for trace in measured.traces:
+            name = ", ".join(filter(None, (family, trace.name))) if len(parts) > 1 else trace.name or family
+            judged.append(judge(measured, trace, name, workload))
+    second = list(experiment.series_axes.values()) if len(parts) == 1 else []
+    readings = [reading for each in judged for reading in each.trace.points.values()]
+    runs = tuple(run.id for run in parts[0].runs)
+    sweep = Sweep(
+        id=anchor("sweep", *runs, readings[0].variant.name, experiment.parameter, label),
+        label=label,
+        runs=runs,
+        parameter=experiment.parameter,
+        second_parameter=second[0] or None if len(second) == 1 else None,
+        metric=first.metric,
+        unit=first.unit,
+        better=first.better,
+        work=parts[0].workload.kind,
+        basis=_basis(parts),
+        series=tuple(each.series for each in judged),
+        beside_units={name: unit for reading in readings for name, (_, unit) in reading.beside.items()},
+        caveats=tuple(dict.fromkeys(caveat for part in parts for caveat in _caveats(part))),
+    )
+    return sweep, judged
+
+
+def label_of(parts: Sequence[Part]) -> str:
+    return listed([family_label(part.measured.experiment) for part in parts], 3)
+
+
+def _basis(parts: Sequence[Part]) -> Basis:
+    sources = [variant.source for part in parts for variant in part.measured.experiment.variants]
+    if any(isinstance(source, Kernel) and source.total_s is None and source.borrowed_time for source in sources):
+        return "estimated"
+    return "measured" if all(part.workload.certain for part in parts) else "inferred"
+
+
+def _caveats(part: Part) -> Iterator[str]:
+    measured, experiment = part.measured, part.measured.experiment
+    if experiment.axis.key != experiment.parameter:
+        yield f"{experiment.parameter} is {position_of(experiment)}."
+    if part.workload.kind == "growing":
+        yield f"The work is taken as growing, because {part.workload.reason}. So no value is called best."
+    else:
+        yield f"The work is taken as fixed, because {part.workload.reason}."
+    if measured.better is None:
+        yield "The input does not say whether lower or higher is better. A [[metric]] entry in reportgen.toml can."
+    elif part.workload.kind == "fixed" and any(
+        reading.estimate.error is None for trace in measured.traces for reading in trace.points.values()
+    ):
+        yield "The input gives no spread, so values within 5% count as tied. Repeat the runs for intervals."
+    if len(part.runs) > 1:
+        yield f"The points come from {len(part.runs)} runs, so noise between runs is in no interval."
+    for variants, why in (
+        (experiment.strays, "with no other value to make a series"),
+        (experiment.repeats, "at a value that another already holds"),
+        (measured.missing, f"with no comparable {measured.metric}"),
+    ):
+        if variants:
+            yield f"Not drawn: {counted(len(variants), 'variant')} {why} ({listed([*map(_short, variants)], 3)})."
+
+
+def _short(variant: Variant) -> str:
+    return variant.source.short_name if isinstance(variant.source, Kernel) else variant.name

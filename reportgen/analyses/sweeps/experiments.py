@@ -1,0 +1,134 @@
+"""Finding the experiments among kernels and benchmarks, and telling them from look-alikes."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from reportgen.analyses.sweeps.axes import FEWEST_NAMED, Experiment, arrange
+from reportgen.analyses.sweeps.numbered import look_chosen, numbered, parameter_name
+from reportgen.analyses.sweeps.references import attach_references
+from reportgen.analyses.sweeps.variants import PATTERN, Axis, Variant, value_in_run_name, variants_of
+from reportgen.analyses.sweeps.vocabulary import is_library_kernel, role_of
+from reportgen.model.config import SweepSetting
+from reportgen.model.results.kernels import Kernel
+from reportgen.model.results.runs import RunResult
+
+_UNEVEN = 3.0
+_LEAST_SHARE = 0.5
+_MINOR_SHARE = 0.02
+
+
+@dataclass
+class Search:
+    variants: list[Variant]
+    experiments: list[Experiment] = field(default_factory=list)
+    # What may be an experiment, each with its `doubt`.
+    offers: list[Experiment] = field(default_factory=list)
+
+
+def find_experiments(runs: Sequence[RunResult], settings: Sequence[SweepSetting]) -> Search:
+    search = Search([variant for run in runs for variant in variants_of(run, settings)])
+    scopes = _add_run_coordinates(runs, search.variants)
+    found = _arranged(search.variants, {v: (scopes.get(v) or v.run.id, v.family) for v in search.variants})
+    if len(runs) > 1:
+        found += _one_variant_a_run(search.variants, found)
+    candidate_s: dict[str, float] = defaultdict(float)
+    found = [experiment for experiment in found if not _is_incidental(experiment)]
+    for variant in (v for experiment in found for v in experiment.variants):
+        if isinstance(variant.source, Kernel):
+            candidate_s[variant.run.id] += variant.source.total_s or 0
+    run_s = {run.id: sum(kernel.total_s or 0 for kernel in run.kernels) for run in runs}
+    for experiment in found:
+        run_ids = sorted({variant.run.id for variant in experiment.variants})
+        whole_s = sum(run_s[run_id] for run_id in run_ids)
+        share = sum(candidate_s[run_id] for run_id in run_ids) / whole_s if whole_s else 1.0
+        experiment.doubt = _doubt(experiment, share)
+        (search.offers if experiment.doubt else search.experiments).append(experiment)
+    attach_references(search.experiments, search.variants)
+    return search
+
+
+def _arranged(variants: Iterable[Variant], keys: dict[Variant, Hashable]) -> list[Experiment]:
+    groups = defaultdict(list)
+    for variant in variants:
+        groups[keys[variant]].append(variant)
+    return [found for group in groups.values() if len(group) >= FEWEST_NAMED and (found := arrange(group))]
+
+
+def _add_run_coordinates(runs: Sequence[RunResult], variants: list[Variant]) -> dict[Variant, Hashable]:
+    """Give variants the parameter that their runs' names hold. Returns what unites them across those runs."""
+    alike = defaultdict(list)
+    for run in runs:
+        if run.rank is None:
+            alike[numbered(run.name).texts, run.tool, run.device].append(run)
+    swept = {run.id: (key, group) for key, group in alike.items() if _names_hold_a_parameter(group) for run in group}
+    scopes: dict[Variant, Hashable] = {}
+    for variant in variants:
+        if (value := value_in_run_name(variant)) is not None:
+            variant.coordinates[PATTERN] = value
+            scopes[variant] = (variant.setting.pattern, variant.run.device)
+        elif variant.run.id in swept and PATTERN not in variant.coordinates:
+            numbers = numbered(variant.run.name).numbers
+            variant.coordinates |= {Axis("run", slot): float(number) for slot, number in enumerate(numbers)}
+            scopes[variant] = swept[variant.run.id][0]
+    return scopes
+
+
+def _names_hold_a_parameter(runs: list[RunResult]) -> bool:
+    """False for repeats, ranks, dates and process ids, which number files far more often than a parameter does."""
+    if len(runs) < FEWEST_NAMED:
+        return False
+    names = [numbered(run.name) for run in runs]
+    for slot in range(len(names[0].numbers)):
+        values = {float(name.numbers[slot]) for name in names}
+        role = role_of(parameter_name(names[0], slot, values))
+        if len(values) >= FEWEST_NAMED and role != "label" and (role != "unknown" or look_chosen(values)):
+            return True
+    return False
+
+
+def _one_variant_a_run(variants: list[Variant], found: list[Experiment]) -> list[Experiment]:
+    """Experiments whose variants were each captured on their own, in files whose names say nothing."""
+    taken = {variant for experiment in found for variant in experiment.variants}
+    in_run = Counter((variant.run.id, variant.family) for variant in variants)
+    alone = [v for v in variants if v not in taken and v.run.rank is None and in_run[v.run.id, v.family] == 1]
+    across = _arranged(alone, {v: (v.run.tool, v.run.device, v.family) for v in alone})
+    return [experiment for experiment in across if not experiment.repeats]
+
+
+def _is_incidental(experiment: Experiment) -> bool:
+    """Whether these are kernels that an application happened to launch, and so not even worth offering."""
+    kernels = [variant.source for variant in experiment.variants if isinstance(variant.source, Kernel)]
+    if not kernels:
+        return False
+    if experiment.spans_runs_by_name:
+        is_named = experiment.setting.match != "*"
+        return not is_named and all(kernel.share is not None and kernel.share < _MINOR_SHARE for kernel in kernels)
+    return not experiment.configured and is_library_kernel(experiment.variants[0].base)
+
+
+def _doubt(experiment: Experiment, share: float) -> str | None:
+    """Why this may be no experiment. `share` is of its runs' kernel time, over all that look like one."""
+    if experiment.configured or experiment.role == "unroll":
+        return None
+    if experiment.too_few:
+        return f"it has only {len(experiment.values)} values"
+    kernels = [variant.source for variant in experiment.variants if isinstance(variant.source, Kernel)]
+    if experiment.axis.kind in ("name", "run") and experiment.role == "unknown":
+        values = experiment.values
+        counts_up = values[-1] - values[0] == len(values) - 1
+        if counts_up or (kernels and not look_chosen(values)):
+            return "the numbers may be versions or ids"
+    if not kernels or experiment.spans_runs_by_name:
+        return None
+    if len(experiment.strays) > len(kernels):
+        return "most of these kernels differ in other ways too"
+    if share < _LEAST_SHARE:
+        return "these kernels take less than half of the kernel time, as in an application"
+    # A harness runs each variant equally often, or equally long.
+    launches, totals = [kernel.launches for kernel in kernels], [kernel.total_s or 0 for kernel in kernels]
+    if max(launches) > _UNEVEN * min(launches) and max(totals) >= _UNEVEN * min(totals):
+        return f"they were launched from {min(launches):,} to {max(launches):,} times, as in an application"
+    return None

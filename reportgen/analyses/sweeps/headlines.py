@@ -1,0 +1,126 @@
+"""One finding for a whole sweep."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reportgen.analyses.sweeps.judging import Judged
+from reportgen.analyses.sweeps.labels import spelled
+from reportgen.analyses.sweeps.verdicts import at, knee_words, misfit_words, voice_of
+from reportgen.model.formatting import counted, factor, listed, quantity
+from reportgen.model.results.remarks import Finding
+from reportgen.model.results.sweeps import Sweep
+
+_MOST_NAMED = 6
+
+
+class Headline(NamedTuple):
+    text: str
+    weight: float
+    figure: str | None = None
+    figure_label: str | None = None
+
+
+def finding_for(sweep: Sweep, judged: Sequence[Judged]) -> Finding:
+    if any(each.tuning for each in judged):
+        headline = _tuned(sweep, judged)
+    elif 2 * sum(each.growth.knee is not None for each in judged) > len(judged):
+        headline = _knees(sweep, judged)
+    else:
+        headline = _described(sweep, judged)
+    return Finding(
+        text=headline.text,
+        basis=sweep.basis,
+        samples=_samples(sweep),
+        page="scaling",
+        subject=sweep.id,
+        figure=headline.figure,
+        figure_label=headline.figure_label,
+        weight=headline.weight,
+    )
+
+
+def _samples(sweep: Sweep) -> str:
+    points = [point for series in sweep.series for point in series.points]
+    values = counted(len({point.x for point in points}), "value")
+    counts = sorted({point.count for point in points if point.count})
+    if len(counts) > 1:
+        return f"{values}, {counts[0]:,} to {counts[-1]:,} samples each"
+    return f"{values}, {counted(counts[0], 'sample')} each" if counts else values
+
+
+def _tuned(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
+    def gained(each: Judged) -> float:
+        speedup = each.series.speedup
+        return speedup.value if speedup and speedup.clear else 1.0
+
+    def has_effect(each: Judged) -> bool:
+        return len(each.series.ties) < len(each.series.points) - 1 or gained(each) > 1
+
+    lead = max(judged, key=lambda each: (gained(each), has_effect(each)))
+    measured, speedup = lead.measured, lead.series.speedup
+    is_setting = measured.experiment.role in ("unroll", "tuning") or measured.experiment.configured
+    weight = 0.85 if is_setting else 0.78 if has_effect(lead) else 0.35
+    assert lead.series.best_x is not None
+    best = at(measured, lead.series.best_x)
+    figure = (factor(speedup.value), f"{best} against {speedup.baseline}") if speedup else (None, None)
+    if len(judged) == 1:
+        return Headline(f"{sweep.label} {lead.predicate}", weight, *figure)
+    if not any(map(has_effect, judged)):
+        return Headline(
+            f"{sweep.label} shows no clear effect of {sweep.parameter} in any of {len(judged)} series.", weight
+        )
+    by_best = defaultdict(list)
+    for each in judged:
+        if has_effect(each):
+            by_best[each.series.best_x].append(each.series.name)
+    if len(judged) <= _MOST_NAMED:
+        parts = [f"{spelled(x)} ({'; '.join(names)})" for x, names in by_best.items()]
+    else:
+        common = Counter({x: len(names) for x, names in by_best.items()}).most_common(3)
+        parts = [f"{spelled(x)} ({count} of {len(judged)} series)" for x, count in common]
+    text = f"{sweep.label} is {voice_of(measured).best} at {sweep.parameter} = {listed(parts, _MOST_NAMED)}."
+    if speedup and speedup.clear:
+        text += f" The largest gain is {factor(speedup.value)} over {speedup.baseline}, for {lead.series.name}."
+    else:
+        text += " No value clearly beats its baseline."
+    return Headline(text, weight, *figure)
+
+
+def _knees(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
+    bent = sorted((each for each in judged if each.growth.knee is not None), key=lambda each: each.growth.knee or 0)
+    ends = [knee_words(each.growth._replace(step=None)) for each in (bent[0], bent[-1])]
+    span = " to ".join(dict.fromkeys(ends))
+    figure = (f"{sweep.parameter} ≈ {span}", f"where {sweep.metric} starts to rise")
+    if len(judged) == 1:
+        return Headline(f"{sweep.label} {bent[0].predicate}", 0.75, *figure)
+    if len(bent) > _MOST_NAMED:
+        knees = f"{span} in {len(bent)} of {len(judged)} series"
+    else:
+        knees = listed([f"{knee_words(each.growth)} ({each.series.name})" for each in bent], _MOST_NAMED)
+    flawed = sorted(bent, key=lambda each: (each.series.jump or 0, each.series.misfit or 0), reverse=True)
+    flaws = [f"; {each.series.name} {flaw}" for each in flawed if (flaw := misfit_words(each.trace.xy, each.growth))]
+    text = f"{sweep.label} is flat until {sweep.parameter} ≈ {knees}, then rises along a line{''.join(flaws[:2])}."
+    return Headline(text, 0.75, *figure)
+
+
+def _described(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
+    unknown = "" if sweep.better else " With no unit or direction given, nothing is called best."
+    weight = 0.7 if sweep.better else 0.5
+    if len(judged) == 1:
+        return Headline(f"{sweep.label} {judged[0].predicate}{unknown}", weight)
+    reach = Counter(point.x for each in judged for point in each.series.points)
+    x = max(reach, key=lambda value: (reach[value], value))
+    ends = sorted((point.y, each.series.name) for each in judged for point in each.series.points if point.x == x)
+    if len(ends) > _MOST_NAMED - 2:
+        values = "from " + " to ".join(f"{quantity(y, sweep.unit)} ({name})" for y, name in (ends[0], ends[-1]))
+    else:
+        values = listed([f"{quantity(y, sweep.unit)} ({name})" for y, name in ends])
+    lines = sum(each.series.slope is not None for each in judged)
+    course = f"rises along a line with {sweep.parameter}" if lines == len(judged) else ""
+    place = at(judged[0].measured, x)
+    if course:
+        return Headline(f"{sweep.label}: {sweep.metric} {course}; at {place} it is {values}.{unknown}", weight)
+    return Headline(f"{sweep.label}: at {place}, {sweep.metric} is {values}.{unknown}", weight)

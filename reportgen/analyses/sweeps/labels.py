@@ -1,0 +1,73 @@
+"""What a sweep and its series are called."""
+
+from __future__ import annotations
+
+import re
+
+from reportgen.analyses.sweeps.axes import Curve, Experiment
+from reportgen.analyses.sweeps.numbered import numbered
+from reportgen.analyses.sweeps.variants import PATTERN, Value, Variant
+from reportgen.model.results.kernels import Kernel
+
+_LONGEST_ARGUMENTS = 48
+# HIP spells its vector types as templates.
+_HIP_VECTOR = re.compile(r"HIP_vector_type<(\w+), ?(\d)u?>")
+
+
+def spelled(value: Value | None) -> str:
+    """A parameter's value as it would be typed."""
+    if isinstance(value, float | int):
+        return f"{value:.0f}" if value == int(value) and abs(value) < 1e15 else f"{value:.6g}"
+    return "none" if value is None else _HIP_VECTOR.sub(r"\1\2", value)
+
+
+def family_label(experiment: Experiment) -> str:
+    """`saxpy<*, 256, N>`: the name with the parameter in its place, and a star for what tells the series apart."""
+    first = experiment.variants[0]
+    stars = [*experiment.series_axes, *experiment.tied]
+    label = _stem(first, experiment, {axis.position: "*" for axis in stars if axis.kind == "name"})
+    if isinstance(first.source, Kernel):
+        label = label.rpartition("::")[2]
+    if first.template_arguments:
+        marks = {axis.position: "*" for axis in stars if axis.kind == "template"}
+        if experiment.axis.kind == "template":
+            marks[experiment.axis.position] = experiment.parameter
+        arguments = ", ".join(marks.get(index) or spelled(text) for index, text in enumerate(first.template_arguments))
+        if len(arguments) > _LONGEST_ARGUMENTS:
+            arguments = f"…, {experiment.parameter}" if experiment.axis.kind == "template" else "…"
+        label += f"<{arguments}>"
+    return label
+
+
+def _stem(variant: Variant, experiment: Experiment, stand_ins: dict[int, str]) -> str:
+    if experiment.axis.kind == "name" or (experiment.axis == PATTERN and not experiment.spans_runs_by_name):
+        stand_ins = stand_ins | {experiment.axis.position: "N" if experiment.parameter == "N" else "*"}
+    return variant.stem.filled(stand_ins)
+
+
+def series_label(experiment: Experiment, curve: Curve) -> str:
+    """What sets this curve apart from the experiment's others. Empty for the only one."""
+    first = next(iter(curve.points.values()))
+    parts = []
+    if any(axis.kind == "name" for axis in experiment.series_axes):
+        parts.append(_stem(first, experiment, {}))
+    for axis, name in experiment.series_axes.items():
+        value = first.coordinates.get(axis)
+        if axis.kind == "run" and not name:
+            parts.append(numbered(first.run.name).before(axis.position).rpartition("/")[2] + spelled(value))
+        elif axis.kind != "name":
+            is_bare = isinstance(value, str) and len(experiment.series_axes) == 1 and len(value) > 1
+            parts.append(spelled(value) if is_bare or not name else f"{name} = {spelled(value)}")
+    return ", ".join(parts)
+
+
+def position_of(experiment: Experiment) -> str:
+    """Where the input holds x."""
+    axis = experiment.axis
+    return {
+        "parameter": f"the parameter {axis.key}",
+        "template": f"template argument {axis.position + 1}",
+        "name": "a number in the name",
+        "run": "a number in the names of the runs",
+        "pattern": "what the pattern in reportgen.toml finds",
+    }[axis.kind]

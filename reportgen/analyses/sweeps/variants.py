@@ -1,0 +1,153 @@
+"""Kernels and benchmarks in one shape: a family, and a place along each thing that could vary."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from msgspec import structs
+
+from reportgen.analyses.sweeps.numbered import Numbered, numbered
+from reportgen.model import names
+from reportgen.model.config import SweepSetting, matches
+from reportgen.model.errors import InputError
+from reportgen.model.metric import Metric
+from reportgen.model.results.benchmarks import Benchmark
+from reportgen.model.results.kernels import Kernel
+from reportgen.model.results.runs import RunResult
+
+Value = float | str
+NO_SETTING = SweepSetting()
+
+# A cast to any other type makes an enumerator, which names a case and measures nothing.
+_ENUMERATOR = re.compile(r"\((?!(?:unsigned|signed|int|long|short|char|u?int\d+_t|size_t)\b)")
+_DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+
+
+class Axis(NamedTuple):
+    """Where a value stands: a harness's parameter, a template argument, a number in the name or in the run's."""
+
+    kind: Literal["parameter", "template", "name", "run", "pattern"]
+    position: int = 0
+    key: str = ""
+
+
+PATTERN = Axis("pattern")
+
+
+@dataclass(slots=True, eq=False)
+class Variant:
+    run: RunResult
+    source: Kernel | Benchmark
+    # Its name without parameters and template arguments. A config's `match` is held against this.
+    base: str
+    stem: Numbered
+    template_arguments: tuple[str, ...]
+    coordinates: dict[Axis, Value]
+    setting: SweepSetting
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def family(self) -> tuple[bool, tuple[str, ...], int]:
+        """What the variants of one experiment have in common."""
+        return isinstance(self.source, Kernel), self.stem.texts, len(self.template_arguments)
+
+
+def variants_of(run: RunResult, settings: Sequence[SweepSetting]) -> Iterator[Variant]:
+    for kernel in run.kernels:
+        signature = names.parse(kernel.name)
+        if signature.complete:
+            yield _variant(run, kernel, signature.base, signature.template_arguments, {}, settings)
+    for benchmark in run.benchmarks:
+        base, arguments = benchmark.family, ()
+        if base.endswith(">") and (signature := names.parse(base)).complete and signature.template_arguments:
+            base, arguments = signature.base, signature.template_arguments  # type: ignore[assignment]
+        parameters = {Axis("parameter", key=key): value for key, value in benchmark.parameters.items()}
+        yield _variant(run, benchmark, base, arguments, parameters, settings)
+
+
+def _variant(
+    run: RunResult,
+    source: Kernel | Benchmark,
+    base: str,
+    arguments: tuple[str, ...],
+    coordinates: dict[Axis, Value],
+    settings: Sequence[SweepSetting],
+) -> Variant:
+    setting = _merged(tuple(s for s in settings if applies(s, base, source)))
+    stem = numbered(base)
+    if setting.pattern:
+        if found := _search(setting.pattern, base):
+            stem = Numbered((base[: found.start(1)], base[found.end(1) :]), (found[1],))
+            coordinates = coordinates | {PATTERN: value_of(found[1])}
+        elif found := _search(setting.pattern, source.name):
+            name = source.name
+            stem = Numbered((name[: found.start(1)], name[found.end(1) :]), (found[1],))
+            return Variant(run, source, base, stem, (), {PATTERN: value_of(found[1])}, setting)
+    if PATTERN not in coordinates:
+        coordinates |= {Axis("name", slot): float(number) for slot, number in enumerate(stem.numbers)}
+    coordinates |= {Axis("template", index): _template_value(text) for index, text in enumerate(arguments)}
+    return Variant(run, source, base, stem, arguments, coordinates, setting)
+
+
+def applies(setting: SweepSetting, base: str, source: Kernel | Benchmark) -> bool:
+    family = source.family if isinstance(source, Benchmark) else base.rpartition("::")[2]
+    return any(matches(setting.match, text) for text in (base, family, source.name))
+
+
+@lru_cache(maxsize=256)
+def _merged(settings: tuple[SweepSetting, ...]) -> SweepSetting:
+    """Key by key, the last setting that gives it."""
+    given = {key: value for s in settings for key, value in structs.asdict(s).items() if value is not None}
+    return SweepSetting(**given) if settings else NO_SETTING
+
+
+@lru_cache(maxsize=256)
+def compiled(pattern: str) -> re.Pattern[str]:
+    place = f"[[sweep]] pattern {pattern!r}"
+    fix = "Put the parameter's value in parentheses, such as: pattern = 'unroll_([0-9]+)'"
+    try:
+        expression = re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise InputError(f"this is no regular expression: {error}.", place, fix, "reportgen.toml") from None
+    if not expression.groups:
+        raise InputError("the pattern has no group.", place, fix, "reportgen.toml")
+    return expression
+
+
+def _search(pattern: str, text: str) -> re.Match[str] | None:
+    found = compiled(pattern).search(text)
+    return found if found and found[1] else None
+
+
+def value_in_run_name(variant: Variant) -> Value | None:
+    """What the config's pattern finds in the name of a variant's run, where its own name gave nothing."""
+    pattern = variant.setting.pattern
+    found = _search(pattern, variant.run.name) if pattern and PATTERN not in variant.coordinates else None
+    return value_of(found[1]) if found else None
+
+
+def value_of(text: str) -> Value:
+    return float(text) if _DECIMAL.fullmatch(text) and math.isfinite(float(text)) else text
+
+
+@lru_cache(maxsize=4096)
+def _template_value(argument: str) -> Value:
+    value = None if _ENUMERATOR.match(argument) or len(argument) > 40 else names.integer_argument(argument)
+    return argument if value is None else float(value)
+
+
+def kernel_time(kernel: Kernel) -> Metric | None:
+    """The time of one launch, with its spread where that is known."""
+    if kernel.time is not None:
+        return kernel.time
+    if kernel.launch_s is None:
+        return None
+    return Metric(unit="s", better="lower", count=kernel.launches, mean=kernel.launch_s)
