@@ -3,6 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
+
+from reportgen.model.events import Activity, Events
+from reportgen.model.results.remarks import Exclusion
+from reportgen.model.run import Run
 
 TOOL = "Nsight Systems"
 GRAPH_NAME = "CUDA graph"
@@ -21,3 +26,20 @@ _API_VERSION = re.compile(r"_v\d{4,}$")
 def call_name(name: str) -> str:
     """`cudaLaunchKernel_v7000` without the version of the runtime that introduced it."""
     return _API_VERSION.sub("", name)
+
+
+def exclusions(left_out: Mapping[str, int]) -> list[Exclusion]:
+    return [Exclusion(count=count, reason=reason) for reason, count in left_out.items() if count]
+
+
+def run_of(events: Events, records: int, left_out: Mapping[str, int], key: str = "", device: str | None = None) -> Run:
+    activity = events.gpu.activity
+    has_kernels = ((activity == Activity.KERNEL) | (activity == Activity.GRAPH)).any()
+    return Run(
+        key=key,
+        device=device,
+        events=events,
+        records=records,
+        exclusions=exclusions(left_out),
+        warnings=[] if has_kernels else [NO_KERNELS],
+    )

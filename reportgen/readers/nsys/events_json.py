@@ -9,9 +9,8 @@ from typing import Any
 
 from reportgen.model.errors import InputError
 from reportgen.model.events import MISSING, Activity, Dim3, LaunchShape
-from reportgen.model.results.remarks import Exclusion
 from reportgen.model.run import Run
-from reportgen.readers.nsys.conventions import GRAPH_NAME, NO_KERNELS, THREAD_BITS, TOOL, UNTIMED, call_name
+from reportgen.readers.nsys.conventions import GRAPH_NAME, THREAD_BITS, TOOL, UNTIMED, call_name, run_of
 from reportgen.readers.reader import Reader
 from reportgen.readers.shared.documents import read_json
 from reportgen.readers.shared.event_builder import EventBuilder
@@ -76,15 +75,7 @@ def _capture(key: str, rows: list[dict[str, Any]]) -> Run:
                 graph=_number(row, "graphId", 0) if in_graph else MISSING,
                 shape=_shape(row) if activity == Activity.KERNEL else None,
             )
-    events = builder.build(starts_at_zero=True)
-    has_kernels = bool(((events.gpu.activity == Activity.KERNEL) | (events.gpu.activity == Activity.GRAPH)).any())
-    return Run(
-        key=key,
-        events=events,
-        records=len(rows),
-        exclusions=[Exclusion(count=count, reason=reason) for reason, count in left_out.items()],
-        warnings=[] if has_kernels else [NO_KERNELS],
-    )
+    return run_of(builder.build(starts_at_zero=True), len(rows), left_out, key)
 
 
 def _number(row: dict[str, Any], key: str, default: int) -> int:
