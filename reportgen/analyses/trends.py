@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.analyses.changes.floors import floor_for
-from reportgen.analyses.changes.subjects import LAUNCHES, device_key, metric_title, shape_of, shape_title
+from reportgen.analyses.changes.subjects import LAUNCHES, device_key, metric_title, shape_of, shape_title, told_apart
 from reportgen.analyses.steps import find_steps, run_noise
 from reportgen.analyses.tracks import Point, main_line, tracks
 from reportgen.model.config import CompareSetting, Config
@@ -67,23 +67,14 @@ def _trend(
 
 
 def _labels(found: list[list[Point]]) -> list[str]:
-    """Short names, with the launch shape, the run and the tool wherever it takes them to tell tracks apart."""
     latest = [track[-1] for track in found]
-    labels = [point.subject.short_name or point.subject.name for point in latest]
-    details = (
+    return told_apart(
+        [point.subject.short_name or point.subject.name for point in latest],
+        [point.reading.metric for point in latest],
         [shape_title(point.reading) for point in latest],
-        [point.run.label for point in latest],
         [point.run.tool for point in latest],
-        [str(number) for number in range(1, len(latest) + 1)],
+        [point.run.label for point in latest],
     )
-    for detail in details:
-        keys = [(label, point.reading.metric) for label, point in zip(labels, latest, strict=True)]
-        variants = Counter(key for key, _ in set(zip(keys, detail, strict=True)))
-        labels = [
-            f"{key[0]} [{text}]" if text and variants[key] > 1 else key[0]
-            for key, text in zip(keys, detail, strict=True)
-        ]
-    return labels
 
 
 def _series(

@@ -12,7 +12,6 @@ from reportgen.model.results.trends import RecordedRun, SubjectKind
 from reportgen.model.units import Better
 
 HISTORY_VERSION = 1
-HISTORY_MARKER = "reportgen-history.json"
 
 
 # gc=False: a long history holds hundreds of thousands of these, none of them in a cycle.

@@ -19,15 +19,8 @@ import msgspec
 from msgspec.structs import replace
 
 from reportgen.model.errors import InputError
-from reportgen.model.history import (
-    HISTORY_MARKER,
-    HISTORY_VERSION,
-    DamagedEntry,
-    History,
-    HistoryEntry,
-    MeasuredRun,
-    Reading,
-)
+from reportgen.model.folders import HISTORY_MARKER_NAME, holds_history
+from reportgen.model.history import HISTORY_VERSION, DamagedEntry, History, HistoryEntry, MeasuredRun, Reading
 from reportgen.validation import Schema
 
 RUNS_FOLDER = "runs"
@@ -43,14 +36,12 @@ class Stored(NamedTuple):
     added: bool
 
 
-def is_history(path: Path) -> bool:
-    return (path / HISTORY_MARKER).is_file()
-
-
 def read_history(folder: Path) -> History:
     """Every recorded run, oldest first, and then the files that cannot be used. An empty folder has none."""
-    if not is_history(folder) and not (folder.is_dir() and _is_blank(folder)):
-        cause = f"this is no history: it has no {HISTORY_MARKER}." if folder.exists() else "there is no such folder."
+    if not holds_history(folder) and not (folder.is_dir() and _is_blank(folder)):
+        cause = (
+            f"this is no history: it has no {HISTORY_MARKER_NAME}." if folder.exists() else "there is no such folder."
+        )
         raise InputError(cause, fix="Start a history with: reportgen record INPUT --history DIR", path=str(folder))
     schema = Schema("history-run", fix=_RESTORE)
     entries: list[HistoryEntry] = []
@@ -113,11 +104,11 @@ def _read_entry(path: Path, schema: Schema) -> HistoryEntry:
 def _prepare(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     # The marker is written first and looked for last, so another writer's files are never taken for a stranger's.
-    if not _is_blank(folder) and not is_history(folder):
+    if not _is_blank(folder) and not holds_history(folder):
         cause = "this folder holds other files and is no history."
         raise InputError(cause, fix="Name a new or empty folder for --history.", path=str(folder))
-    if not is_history(folder):
-        _write_whole(folder / HISTORY_MARKER, _MARKER_CONTENT)
+    if not holds_history(folder):
+        _write_whole(folder / HISTORY_MARKER_NAME, _MARKER_CONTENT)
     (folder / RUNS_FOLDER).mkdir(exist_ok=True)
 
 

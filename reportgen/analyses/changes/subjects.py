@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from reportgen.model.catalogue import CATALOGUE
 from reportgen.model.history import MeasuredRun, Reading, Subject
@@ -61,6 +62,25 @@ def shape_of(reading: Reading) -> dict[str, float | str]:
 
 def shape_title(reading: Reading) -> str:
     return ", ".join(f"{name} {str(value).replace('x', '×')}" for name, value in shape_of(reading).items())
+
+
+def told_apart(names: Sequence[str], metrics: Sequence[str], *details: Sequence[str]) -> list[str]:
+    """Each name, with as many of its details as it takes to be unique for its metric, and a number at worst."""
+    keys = list(zip(names, metrics, strict=True))
+    extras: list[tuple[str, ...]] = [()] * len(keys)
+    for detail in details:
+        variants = Counter((key, extra) for key, extra, _ in set(zip(keys, extras, detail, strict=True)))
+        extras = [
+            (*extra, text) if text and variants[key, extra] > 1 else extra
+            for key, extra, text in zip(keys, extras, detail, strict=True)
+        ]
+    seen: Counter[tuple[str, str]] = Counter()
+    labels = []
+    for (name, metric), extra in zip(keys, extras, strict=True):
+        label = f"{name} [{'; '.join(extra)}]" if extra else name
+        seen[label, metric] += 1
+        labels.append(label if seen[label, metric] == 1 else f"{label} #{seen[label, metric]}")
+    return labels
 
 
 def _subjects(run: RunResult) -> Iterator[Subject]:

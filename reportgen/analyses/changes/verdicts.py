@@ -1,0 +1,167 @@
+"""From evidence to a verdict and its reason. A change needs both the effect floor and corrected evidence."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import NamedTuple
+
+from reportgen.analyses.changes import evidence as stats
+from reportgen.analyses.changes.evidence import Evidence, Interval, RunNoise
+from reportgen.model.formatting import percent, quantity, signed_percent
+from reportgen.model.history import Reading
+from reportgen.model.results.changes import Method, Verdict
+
+# Two-sided and over all metrics together, so chance alone calls a regression in at most 1 comparison in 100.
+ALPHA = 0.02
+# A history widens a floor to this many standard deviations of the difference between two runs.
+NOISE_SIGMAS = 3.0
+# From this many runs on, a history's noise replaces the noise that scarce data is assumed to have.
+TRUSTED_RUNS = 10
+
+SCARCE: dict[Method, str] = {"single value": "a single value", "few samples": "few samples"}
+
+
+@dataclass(frozen=True)
+class Question:
+    """Two readings of one metric, in one unit."""
+
+    base: Reading
+    new: Reading
+    floor: float
+    # Gated metrics are corrected among themselves, so that side metrics take no power from the gate.
+    gated: bool = True
+    noise: RunNoise | None = None
+    # The instrument cannot tell a difference this small, in the metric's unit.
+    resolution: float = 0.0
+    exact: bool = False
+
+
+class Answer(NamedTuple):
+    verdict: Verdict
+    reason: str
+    method: Method
+    floor: float
+    interval: Interval | None = None
+    p_value: float | None = None
+
+
+def effect_of(base: Reading, new: Reading) -> float | None:
+    before, after = stats.levels(base, new)
+    if before is None or after is None:
+        return None
+    if before == after:
+        return 0.0
+    return after / before - 1 if before > 0 and after >= 0 and math.isfinite(after / before) else None
+
+
+def judge(questions: Sequence[Question]) -> list[Answer]:
+    typical = _typical_variation(questions)
+    weighed = [_weigh(question, typical.get(question.new.metric, 0.0)) for question in questions]
+    corrected: dict[int, float] = {}
+    for gated in (True, False):
+        family = {index: one.p_value for index, one in enumerate(weighed) if one and questions[index].gated == gated}
+        corrected.update(zip(family, stats.holm(list(family.values())), strict=True))
+    return [
+        _tested(question, evidence, corrected[index]) if evidence else _untested(question)
+        for index, (question, evidence) in enumerate(zip(questions, weighed, strict=True))
+    ]
+
+
+def _typical_variation(questions: Sequence[Question]) -> dict[str, float]:
+    """Per metric, how much readings of few samples vary. On a noisy machine one of them may look steady by luck."""
+    seen: dict[str, list[float]] = defaultdict(list)
+    for question in questions:
+        if stats.method_for(question.base, question.new) == "few samples":
+            seen[question.new.metric] += [stats.variation(side) or 0.0 for side in (question.base, question.new)]
+    # The median of a few samples' standard deviations falls short of the true one by about this factor.
+    return {metric: median(values) / 0.8 for metric, values in seen.items()}
+
+
+def _weigh(question: Question, typical: float) -> Evidence | None:
+    effect = effect_of(question.base, question.new)
+    if question.exact or effect is None or effect <= -1 or (question.base.center or 0) <= 0:
+        return None
+    trusted = question.noise is not None and question.noise.runs >= TRUSTED_RUNS
+    assumed = 0.0 if trusted else max(min(question.floor, stats.ASSUMED_NOISE), typical)
+    return stats.weigh(question.base, question.new, 1 + effect, assumed, question.noise)
+
+
+def _untested(question: Question) -> Answer:
+    base, new = question.base, question.new
+    method: Method = "exact count" if question.exact else stats.method_for(base, new)
+    effect = effect_of(base, new)
+    if effect == 0:
+        return Answer("unchanged", "The same on both sides.", method, question.floor)
+    if not question.exact:
+        return Answer("inconclusive", "A value is zero or negative, so no ratio can be tested.", method, question.floor)
+    if effect is not None and abs(effect) <= question.floor:
+        return Answer("unchanged", f"Within the {_share(question.floor)} floor.", method, question.floor)
+    rose = (new.center or 0) > (base.center or 0)
+    return Answer(_direction(new, rose), "An exact count, so the change is real.", method, question.floor)
+
+
+def _tested(question: Question, evidence: Evidence, p_value: float) -> Answer:
+    floor, named = question.floor, f"the {_share(question.floor)} floor"
+    if question.noise and (widened := math.expm1(NOISE_SIGMAS * math.sqrt(2) * question.noise.share)) > floor:
+        floor, named = widened, f"the {_share(widened)} floor (widened to the noise of {question.noise.runs} runs)"
+    effect = effect_of(question.base, question.new) or 0.0
+    if abs(effect) <= floor + 1e-12:
+        verdict, reason = _within_floor(question, evidence, floor, named)
+    else:
+        verdict, reason = _beyond_floor(question, evidence, p_value, floor, named)
+    return Answer(verdict, reason, evidence.method, floor, evidence.interval, p_value)
+
+
+def _within_floor(question: Question, evidence: Evidence, floor: float, named: str) -> tuple[Verdict, str]:
+    if evidence.interval is None:
+        return "unchanged", f"Within {named}. A single value, so its noise is unknown."
+    if max(map(abs, evidence.interval)) > floor + 1e-12:
+        return "inconclusive", f"Within {named}, but the interval reaches past it. More samples would settle it."
+    means = stats.mean_interval(question.base, question.new)
+    if means and _clears(means, floor) and question.base.mean and question.new.mean:
+        moved = signed_percent(question.new.mean / question.base.mean - 1)
+        return "inconclusive", f"The median held, but the mean moved by {moved}: the outlying samples changed."
+    scarce = " Few samples." if evidence.method == "few samples" else ""
+    return "unchanged", f"The whole interval is within {named}.{scarce}"
+
+
+def _beyond_floor(
+    question: Question, evidence: Evidence, p_value: float, floor: float, named: str
+) -> tuple[Verdict, str]:
+    base, new = question.base, question.new
+    before, after = (level or 0.0 for level in stats.levels(base, new))
+    if abs(after - before) <= question.resolution * (1 + 1e-6):
+        return (
+            "inconclusive",
+            f"Beyond {named}, but profilers do not resolve {quantity(question.resolution, new.unit)}.",
+        )
+    scarce = SCARCE.get(evidence.method)
+    if scarce and (stats.ranges_overlap(base, new) or not _clears(evidence.cautious, floor) or p_value > ALPHA):
+        advice = f"Measure {stats.ENOUGH_SAMPLES} times or more."
+        return "inconclusive", f"Beyond {named}, but too small a change to tell from noise with {scarce}. {advice}"
+    if not _clears(evidence.cautious, floor):
+        return "inconclusive", f"Beyond {named}, but the interval reaches back within it. More samples would settle it."
+    if p_value > ALPHA:
+        return "inconclusive", f"Beyond {named}, but among this many metrics it may be chance (p = {p_value:.2g})."
+    if new.better is None:
+        return "inconclusive", f"It moved beyond {named}, but which way is better is unknown. Set it under [[metric]]."
+    if scarce:
+        return _direction(new, after > before), f"Beyond {named}, by more than noise explains even with {scarce}."
+    chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+    return _direction(new, after > before), f"The whole interval is beyond {named} (corrected {chance})."
+
+
+def _clears(interval: Interval, floor: float) -> bool:
+    return interval[0] > floor or interval[1] < -floor
+
+
+def _direction(reading: Reading, rose: bool) -> Verdict:
+    return "regressed" if rose == (reading.better != "higher") else "improved"
+
+
+def _share(floor: float) -> str:
+    return percent(floor).replace(".0%", "%")
