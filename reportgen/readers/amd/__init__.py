@@ -1,5 +1,14 @@
 """Readers for AMD's profilers."""
 
+from reportgen.readers.amd import counter_collection, dispatches, host_trace, rocpd, roofline, side_files, stats
 from reportgen.readers.reader import Reader
 
-READERS: tuple[Reader, ...] = ()
+READERS: tuple[Reader, ...] = (
+    dispatches.READER,
+    counter_collection.READER,
+    stats.READER,
+    host_trace.READER,
+    rocpd.READER,
+    roofline.READER,
+    side_files.READER,
+)

@@ -12,7 +12,7 @@ _TRANSFER = re.compile(
 )
 # Libraries name their kernels alike (hipblaslt..., rocblas_...), so only the runtimes' own prefixes count.
 _HOST_CALL = re.compile(
-    r"(?:(?:__)?hip|hiprtc|roctx|nccl(?!Kernel|Dev))[A-Z][A-Za-z0-9]*(?:_spt|_v\d+)?|hsa_[a-z0-9_]+"
+    r"(?:(?:__)?hip|hiprtc|roctx|rocDec|rocJpeg|nccl(?!Kernel|Dev))[A-Z][A-Za-z0-9]*(?:_spt|_v\d+)?|hsa_[a-z0-9_]+"
 )
 _LAUNCH_CALL = re.compile(r"hip\w*Launch\w*Kernel\w*|hipLaunchByPtr")
 

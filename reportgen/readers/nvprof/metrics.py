@@ -89,6 +89,7 @@ _OLD_NAMES = {"stall_data_request": "stall_memory_dependency"} | {
     for precision in ("sp", "dp")
     for part in ("", "_add", "_mul", "_fma")
 }
+_MAIN_INSTRUCTIONS = {"inst_fp_32", "inst_integer", "inst_compute_ld_st", "inst_control"}
 # Fermi and Kepler have a texture cache beside L1, and transactions of several sizes above L2.
 _SPLIT_CACHE_METRICS = {"l1_cache_global_hit_rate", "l1_shared_utilization", "alu_fu_utilization"}
 _SPLIT_CACHE_DEVICE = re.compile(
@@ -137,6 +138,9 @@ def counters(values: Mapping[str, float], device: str | None, duration_s: float 
         for name, (counter, _) in table.items()
         if name in values and name not in skipped
     }
+    if not values.keys() >= _MAIN_INSTRUCTIONS:
+        # The shares of a few instruction types would pass for the whole mix. They stay among the raw metrics.
+        found = {counter: value for counter, value in found.items() if not counter.startswith("inst_")}
     for counter, requests in (("load_efficiency", "gld_transactions"), ("store_efficiency", "gst_transactions")):
         # A kernel with no such access is given 0%, which is no finding.
         if found.get(counter) == 0 or values.get(requests) == 0:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from reportgen.model.errors import InputError
-from reportgen.model.events import Activity
+from reportgen.model.events import Activity, LaunchShape
 from reportgen.model.units import Unit, parse_unit
 from reportgen.readers.shared.numbers import NumberStyle
 
+TOOL = "nvprof"
 FIX = "Profile again, and keep the whole output."
 NO_KERNELS = (
     "The capture holds no kernels. Call cudaDeviceSynchronize before the program ends, and check that its launches "
@@ -76,7 +78,7 @@ def quantity(cell: str, column_unit: str, base: str, style: NumberStyle, line: i
 def activity(name: str) -> Activity | None:
     """What a row with this name is. None for what takes no GPU time of its own, such as a page fault."""
     lowered = name.lower()
-    if lowered.startswith(("memcpy ", "memset ")) or lowered.startswith("[") and lowered.endswith("]"):
+    if lowered.startswith(("memcpy ", "memset ")) or (lowered.startswith("[") and lowered.endswith("]")):
         return Activity.COPY if "memcpy" in lowered else Activity.MEMSET if "memset" in lowered else None
     return Activity.KERNEL
 
@@ -84,3 +86,10 @@ def activity(name: str) -> Activity | None:
 def device_name(cell: str) -> str:
     """`Tesla K20m (0)` without its number."""
     return re.sub(r"\s*\(\d+\)$", "", cell)
+
+
+def launch_shape(sizes: Sequence[float | None]) -> LaunchShape:
+    """From the grid's and the block's three sizes, the registers, and the static and dynamic shared memory."""
+    grid, block = ((int(x), int(y or 1), int(z or 1)) if x else None for x, y, z in (sizes[:3], sizes[3:6]))
+    shared = [size for size in sizes[7:] if size is not None]
+    return LaunchShape(grid, block, None if sizes[6] is None else int(sizes[6]), round(sum(shared)) if shared else None)

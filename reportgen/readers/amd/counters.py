@@ -1,0 +1,159 @@
+"""AMD's hardware counters, mapped onto the catalogue by the formulas that rocprof-compute publishes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+STALL_BASIS = "wave cycles"
+
+# The chips that count instructions by type all run 64 lanes a wave. Masked lanes are counted too.
+WAVE_LANES = 64
+FLOP_PER_MATRIX_UNIT = 512
+LDS_BYTES_PER_CYCLE = 32 * 4
+# How many SQ counters the hardware collects in one pass.
+SQ_COUNTERS_PER_PASS = 8
+
+_KIB = {"fetch_size": "dram_read_bytes", "fetchsize": "dram_read_bytes"}
+_KIB |= {"write_size": "dram_write_bytes", "writesize": "dram_write_bytes"}
+_PERCENT = {
+    "l2cachehit": "l2_hit_rate",
+    "occupancypercent": "occupancy",
+    "valuutilization": "warp_efficiency",
+    "valubusy": "compute_utilization",
+    "mfmautil": "tensor_utilization",
+}
+_OTHER_PERCENT = {"gpubusy", "salubusy", "memunitbusy", "memunitstalled", "writeunitstalled", "ldsbankconflict"}
+_OPERATIONS = ("add", "mul", "fma", "trans")
+_MATRIX = "sq_insts_valu_mfma_mops_"
+_L2_WRITES = ("tcp_tcc_write_req_sum", "tcp_tcc_atomic_with_ret_req_sum", "tcp_tcc_atomic_without_ret_req_sum")
+_WAVE_STATES = ("wait_any", "wait_inst_any", "active_inst_any")
+_PREFIXES = ("sq_", "tcc_", "tcp_")
+
+Values = Mapping[str, float]
+
+
+def raw_unit(name: str) -> str | None:
+    key = name.lower()
+    return "KiB" if key in _KIB else "%" if key in _PERCENT or key in _OTHER_PERCENT else None
+
+
+class CounterSet:
+    """What one list of counter names allows to be derived. The names also tell the architectures apart."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        keys = {name: name.lower() for name in names if "[" not in name}
+        self._keys = {name: key for name, key in keys.items() if key.startswith(_PREFIXES) or raw_unit(key)}
+        present = list(self._keys.values())
+        self._matrix = [key for key in present if key.startswith(_MATRIX) and not key.endswith(("_i8", "_i4"))]
+        self._line_bytes = _line_bytes(present)
+        self._states = _states_in_one_pass(present)
+
+    def derive(self, raw: Mapping[str, float]) -> tuple[dict[str, float], dict[str, float]]:
+        """One launch's catalogue counters, and the shares of its wave states."""
+        values = {key: raw[name] for name, key in self._keys.items() if name in raw}
+        found: dict[str, float | None] = {_KIB[key]: value * 1024 for key, value in values.items() if key in _KIB} | {
+            _PERCENT[key]: value / 100 for key, value in values.items() if key in _PERCENT
+        }
+        for part in (_dram(values), self._caches(values), self._work(values), _mix(values), _ratios(values)):
+            # Counters from different passes can disagree, and their difference then comes out negative.
+            found = {name: value for name, value in part.items() if value is not None and value >= 0} | found
+        for level in ("dram", "l2"):
+            read, written = found.get(f"{level}_read_bytes"), found.get(f"{level}_write_bytes")
+            found[f"{level}_bytes"] = None if read is None or written is None else read + written
+        counters = {name: value for name, value in found.items() if value is not None and value >= 0}
+        return counters, self._stalls(values)
+
+    def _work(self, values: Values) -> dict[str, float | None]:
+        work = {
+            f"flop_fp{bits}": _sum(values, *(f"sq_insts_valu_{op}_f{bits}" for op in (*_OPERATIONS, "fma")))
+            for bits in (16, 32, 64)
+        }
+        work = {name: _times(count, WAVE_LANES) for name, count in work.items()}
+        work["flop_tensor"] = _times(_sum(values, *self._matrix), FLOP_PER_MATRIX_UNIT) if self._matrix else None
+        integer = _times(_sum(values, "sq_insts_valu_int32", "sq_insts_valu_int64"), WAVE_LANES)
+        if integer is not None:
+            work["integer_ops"] = integer + FLOP_PER_MATRIX_UNIT * values.get(f"{_MATRIX}i8", 0)
+        return work
+
+    def _caches(self, values: Values) -> dict[str, float | None]:
+        found: dict[str, float | None] = {}
+        if "sq_lds_idx_active" in values and "sq_lds_bank_conflict" in values:
+            found["shared_bytes"] = LDS_BYTES_PER_CYCLE * (values["sq_lds_idx_active"] - values["sq_lds_bank_conflict"])
+        if self._line_bytes:
+            found["l1_bytes"] = _times(values.get("tcp_total_cache_accesses_sum"), self._line_bytes)
+            found["l2_read_bytes"] = _times(values.get("tcp_tcc_read_req_sum"), self._line_bytes)
+            # A write request carries 64 bytes, also where a line holds 128.
+            found["l2_write_bytes"] = _times(_sum(values, *_L2_WRITES), 64)
+        return found
+
+    def _stalls(self, values: Values) -> dict[str, float]:
+        cycles = values.get("sq_wave_cycles")
+        if not cycles:
+            return {}
+        shares = {state: values[f"sq_{state}"] / cycles for state in self._states if f"sq_{state}" in values}
+        # The states exclude each other, so more than the whole means that they were not counted together.
+        return shares if sum(shares.values()) <= 1.02 and min(shares.values(), default=0) >= 0 else {}
+
+
+def _line_bytes(present: list[str]) -> int | None:
+    """The L1 cache's line: 128 bytes from MI300 on, 64 before, unknown where no counter tells which it is."""
+    if any(key.startswith(("tcc_bubble", "tcc_ea0_rdreq_128b")) for key in present):
+        return 128
+    return 64 if any(key.startswith("tcc_ea_") for key in present) else None
+
+
+def _states_in_one_pass(present: list[str]) -> list[str]:
+    """The wave states, if they and the wave cycles lie close enough, in the order of collection, for one pass."""
+    order = [key for key in present if key.startswith("sq_")]
+    states = [state for state in _WAVE_STATES if f"sq_{state}" in order]
+    if not states or "sq_wave_cycles" not in order:
+        return []
+    positions = [order.index(f"sq_{name}") for name in (*states, "wave_cycles")]
+    return states if max(positions) - min(positions) < SQ_COUNTERS_PER_PASS else []
+
+
+def _sum(values: Values, *keys: str) -> float | None:
+    return sum(values[key] for key in keys) if all(key in values for key in keys) else None
+
+
+def _times(count: float | None, size: int) -> float | None:
+    return None if count is None else count * size
+
+
+def _dram(values: Values) -> dict[str, float | None]:
+    """Bytes between L2 and the fabric, from requests of 32, 64 and 128 bytes."""
+    found: dict[str, float | None] = {}
+    for port in ("tcc_ea", "tcc_ea0"):
+        reads, short = values.get(f"{port}_rdreq_sum"), values.get(f"{port}_rdreq_32b_sum")
+        # MI300 counts its 128-byte reads as TCC_BUBBLE. Without that count they would pass for 64 bytes.
+        long = 0 if port == "tcc_ea" else values.get("tcc_ea0_rdreq_128b_sum", values.get("tcc_bubble_sum"))
+        if reads is not None and short is not None and long is not None:
+            found["dram_read_bytes"] = 32 * short + 64 * max(reads - short - long, 0) + 128 * long
+        writes, wide = values.get(f"{port}_wrreq_sum"), values.get(f"{port}_wrreq_64b_sum")
+        if writes is not None and wide is not None:
+            found["dram_write_bytes"] = 32 * max(writes - wide, 0) + 64 * wide
+    return found
+
+
+def _mix(values: Values) -> dict[str, float | None]:
+    """Instructions per wave by type: all of them or none, since the shares of a part would mislead."""
+    vector = {f"inst_fp{bits}": [f"valu_{op}_f{bits}" for op in _OPERATIONS] for bits in (16, 32, 64)}
+    vector |= {"inst_tensor": ["mfma"], "inst_integer": ["valu_int32", "valu_int64"], "inst_convert": ["valu_cvt"]}
+    others = {"inst_load_store": ["vmem", "lds"], "inst_scalar": ["salu", "smem"], "inst_control": ["branch"]}
+    mix = {name: _sum(values, *(f"sq_insts_{part}" for part in parts)) for name, parts in (vector | others).items()}
+    if None in mix.values() or "sq_insts_valu" not in values:
+        return {}
+    return mix | {"inst_vector_other": max(values["sq_insts_valu"] - sum(mix[name] or 0 for name in vector), 0)}
+
+
+def _ratios(values: Values) -> dict[str, float | None]:
+    def share(part: float | None, whole: float | None) -> float | None:
+        return part / whole if part is not None and whole and part <= whole else None
+
+    missed = share(_sum(values, "tcp_tcc_read_req_sum", *_L2_WRITES), values.get("tcp_total_cache_accesses_sum"))
+    lanes = _times(values.get("sq_active_inst_valu"), WAVE_LANES)
+    return {
+        "l1_hit_rate": None if missed is None else 1 - missed,
+        "l2_hit_rate": share(values.get("tcc_hit_sum"), _sum(values, "tcc_hit_sum", "tcc_miss_sum")),
+        "warp_efficiency": share(values.get("sq_thread_cycles_valu"), lanes),
+    }

@@ -1,0 +1,82 @@
+"""The API and marker traces of rocprofv2 and rocprofv3, summed into host regions."""
+
+from __future__ import annotations
+
+from array import array
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from reportgen.model.results.benchmarks import Region
+from reportgen.model.results.remarks import Exclusion
+from reportgen.model.run import Run
+from reportgen.model.units import NS_PER_S
+from reportgen.readers.amd import table as columns
+from reportgen.readers.amd.launches import TOOL
+from reportgen.readers.amd.table import Table
+from reportgen.readers.reader import Reader
+from reportgen.readers.shared.source import Source
+from reportgen.readers.shared.tables import Header, find_header
+
+NAME = "rocprof-api-trace"
+
+
+@dataclass
+class _Calls:
+    line: int
+    # Per thread, the start and end of each call in turn.
+    spans: dict[tuple[str, ...], array[int]] = field(default_factory=dict)
+
+
+def _header(source: Source) -> Header | None:
+    return find_header(source, columns.START, columns.END, "Domain", "Function")
+
+
+def read(source: Source) -> list[Run]:
+    header = _header(source)
+    assert header, "the file was claimed"
+    table, name_at = Table(source, header, NAME), header.index("Function") or 0
+    thread_columns = [at for names in (columns.PROCESS, ("Thread_Id",)) if (at := header.index(*names)) is not None]
+    functions: dict[str, _Calls] = {}
+    untimed = 0
+    for line, cells in table.rows(may_be_cut=True):
+        name = cells[name_at] or "(unnamed)"
+        start, end = table.span(name, cells, line)
+        if not start or not end:
+            untimed += 1
+            continue
+        calls = functions.get(name) or functions.setdefault(name, _Calls(line))
+        calls.spans.setdefault(tuple([cells[at] for at in thread_columns]), array("q")).extend((start, end))
+    table.run.regions = [
+        Region(
+            name=name,
+            calls=sum(len(spans) for spans in calls.spans.values()) // 2,
+            total_s=sum(map(_covered_ns, calls.spans.values())) / NS_PER_S,
+            threads=len(calls.spans),
+            place=f"line {calls.line}",
+        )
+        for name, calls in functions.items()
+    ]
+    if untimed:
+        table.run.exclusions.append(Exclusion(count=untimed, reason="calls whose timestamps are missing or rounded"))
+    return [table.run]
+
+
+def _covered_ns(spans: array[int]) -> int:
+    """The time inside any of one thread's calls, so that a range nested in its namesake counts once."""
+    starts, ends = np.frombuffer(spans, dtype=np.int64).reshape(-1, 2).T
+    order = np.argsort(starts, kind="stable")
+    starts, reached = starts[order], np.maximum.accumulate(ends[order])
+    starts[1:] = np.maximum(starts[1:], reached[:-1])
+    return int((reached - starts).sum())
+
+
+READER = Reader(
+    name=NAME,
+    tool=TOOL,
+    title="API or marker trace",
+    capture="rocprofv3 --hip-runtime-trace --marker-trace --output-format csv -- ./app",
+    feeds=("regions",),
+    claims=lambda source: _header(source) is not None,
+    read=read,
+)

@@ -1,0 +1,97 @@
+"""One dispatch as every ROCm profiler describes it, and the run that a list of them makes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from reportgen.model.events import Dim3, LaunchShape
+from reportgen.model.run import KernelRecord, Run
+from reportgen.model.units import NS_PER_S
+from reportgen.readers.amd.counters import STALL_BASIS, CounterSet, raw_unit
+
+# One name for every version and for rocprof-compute, whose files are rocprof's: twins are found by it.
+TOOL = "rocprof"
+FIX = "Profile again, or copy the whole file again."
+NO_KERNELS = "The capture holds no kernels. Capture them with: rocprofv3 --kernel-trace --output-format csv -- ./app"
+
+
+class Resources(NamedTuple):
+    shape: LaunchShape
+    scratch_bytes: int | None
+
+
+@dataclass(slots=True)
+class Dispatch:
+    name: str
+    place: str
+    resources: Resources
+    # Its rank in launch order: the dispatch id, or its start.
+    order: int
+    duration_ns: int | None
+    values: dict[str, float] = field(default_factory=dict)
+
+
+def resources(sizes: Mapping[str, int | None]) -> Resources:
+    """From `grid_x`, `block_x` and so on, `vgpr`, `accum_vgpr`, `lds` and `scratch`. A flat size counts as x."""
+    items, block = _dimensions(sizes, "grid"), _dimensions(sizes, "block")
+    grid = None
+    if items and block:
+        # ROCm's grids count work-items, and the last workgroup may be partly filled.
+        grid = (-(-items[0] // block[0]), -(-items[1] // block[1]), -(-items[2] // block[2]))
+    registers = (sizes.get("vgpr") or 0) + (sizes.get("accum_vgpr") or 0)
+    return Resources(LaunchShape(grid, block, registers or None, sizes.get("lds")), sizes.get("scratch"))
+
+
+def _dimensions(sizes: Mapping[str, int | None], stem: str) -> Dim3 | None:
+    x = sizes.get(f"{stem}_x")
+    return (x, sizes.get(f"{stem}_y") or 1, sizes.get(f"{stem}_z") or 1) if x else None
+
+
+def duration_ns(start_ns: int | None, end_ns: int | None) -> int | None:
+    """None where the tool left a timestamp out or at 0, or where both were rounded to the same value."""
+    return end_ns - start_ns if start_ns and end_ns and end_ns != start_ns else None
+
+
+def add_dispatches(run: Run, dispatches: Iterable[Dispatch]) -> None:
+    """Give the run one kernel record per dispatch, in launch order."""
+    counter_sets: dict[tuple[str, ...], CounterSet] = {}
+    for dispatch in sorted(dispatches, key=lambda dispatch: dispatch.order):
+        names = tuple(dispatch.values)
+        if names not in counter_sets:
+            counter_sets[names] = CounterSet(names)
+            run.raw_units |= {name: unit for name in names if (unit := raw_unit(name))}
+        run.kernels.append(_record(dispatch, counter_sets[names]))
+    run.kernels_in_launch_order = True
+    if any(kernel.stalls for kernel in run.kernels):
+        run.stall_basis = STALL_BASIS
+    if not run.kernels:
+        run.warnings.append(NO_KERNELS)
+
+
+def _record(dispatch: Dispatch, counter_set: CounterSet) -> KernelRecord:
+    counters, stalls = counter_set.derive(dispatch.values) if dispatch.values else ({}, {})
+    shape, scratch_bytes = dispatch.resources
+    settings = {
+        "registers": shape.registers,
+        "shared_memory_bytes": shape.shared_memory_bytes,
+        "spill_bytes": scratch_bytes,
+    }
+    return KernelRecord(
+        name=dispatch.name,
+        place=dispatch.place,
+        total_s=dispatch.duration_ns / NS_PER_S if dispatch.duration_ns else None,
+        grid=shape.grid,
+        block=shape.block,
+        counters=counters | {name: float(value) for name, value in settings.items() if value is not None},
+        stalls=stalls,
+        raw=dict(dispatch.values),
+    )
+
+
+def untimed_warning(untimed: int, launches: int) -> str:
+    return (
+        f"{untimed:,} of {launches:,} launches have timestamps that are missing or rounded, so their time is unknown. "
+        "Use the file as the profiler wrote it: a spreadsheet rounds such long numbers."
+    )

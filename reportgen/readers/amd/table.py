@@ -1,0 +1,145 @@
+"""The rows of ROCm's CSV files, whose columns are spelt differently by each version."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from reportgen.model.errors import InputError
+from reportgen.model.results.remarks import Exclusion
+from reportgen.model.run import Run
+from reportgen.readers.amd.launches import FIX, Resources, resources
+from reportgen.readers.shared.numbers import detect_style
+from reportgen.readers.shared.source import Source
+from reportgen.readers.shared.spans import check_span
+from reportgen.readers.shared.tables import Header, fold, rows
+from reportgen.validation import Schema
+
+NAME = ("Kernel_Name", "KernelName")
+START = ("Start_Timestamp", "BeginNs")
+END = ("End_Timestamp", "EndNs")
+DEVICE = ("Agent_Id", "GPU_ID", "gpu-id")
+DISPATCH = ("Dispatch_Id", "Index")
+PROCESS = ("Guid", "Process_Id", "pid")
+SIZES = {
+    "grid_x": ("Grid_Size_X", "Grid_Size", "grd"),
+    "grid_y": ("Grid_Size_Y",),
+    "grid_z": ("Grid_Size_Z",),
+    "block_x": ("Workgroup_Size_X", "Workgroup_Size", "wgr"),
+    "block_y": ("Workgroup_Size_Y",),
+    "block_z": ("Workgroup_Size_Z",),
+    "vgpr": ("VGPR_Count", "Arch_VGPR", "vgpr"),
+    "accum_vgpr": ("Accum_VGPR_Count", "Accum_VGPR"),
+    "lds": ("LDS_Block_Size", "Group_Segment_Size", "LDS_Per_Workgroup", "lds"),
+    "scratch": ("Scratch_Size", "Private_Segment_Size", "Scratch_Per_Workitem", "scr"),
+}
+
+_STYLE_ROWS = 500
+_LONG_TIMESTAMP = 10**13
+_ROUNDING = 10**8
+_GROUPED = re.compile(r"-?\d{1,3}(?:([,.' \xa0\u202f])\d{3})(?:\1\d{3})+")
+_WHOLE = re.compile(r"(-?\d+)(?:[.,]0*)?")
+
+
+class Table:
+    """One file's rows at the header's width, with the cell readers that they need."""
+
+    def __init__(self, source: Source, header: Header, schema: str) -> None:
+        self.header = header
+        self.run = Run()
+        self._source = source
+        self._span = Schema(schema, "span", FIX)
+        self._sizes = Schema(schema, "sizes", FIX)
+        self._size_columns = {key: at for key, names in SIZES.items() if (at := header.index(*names)) is not None}
+        self._resources: dict[tuple[str, ...], Resources] = {}
+        self._start, self._end = header.index(*START), header.index(*END)
+        self.width = len(header.names)
+        first = (cells for _, cells in islice(self._whole(), _STYLE_ROWS) if len(cells) == self.width)
+        self.style = detect_style((cell for cells in first for cell in cells if not cell.isdigit()), header.delimiter)
+
+    def _whole(self) -> Iterator[tuple[int, list[str]]]:
+        """The rows, with a last one that is cut inside a quoted name as one that merely lacks cells."""
+        try:
+            yield from rows(self._source, self.header)
+        except InputError as error:
+            last = max(number for number, text in self._source.lines() if text.strip())
+            if error.place != f"line {last}":
+                raise
+            yield last, ["0", "0"]
+
+    def rows(self, *, may_be_cut: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """Each data row. Lines of program output are counted and left out; a row that lacks cells is an error."""
+        width, first_name = self.width, fold(self.header.names[0])
+        stray: list[int] = []
+        cut: tuple[int, int] | None = None
+        previous = [""]
+        for line, cells in self._whole():
+            if cut:
+                raise self._wrong_width(*cut)
+            if len(cells) == width:
+                if cells[0].lower() == first_name and fold(cells[1]) == fold(self.header.names[1]):
+                    continue
+                if len(cells) < 3 or any(cells[1:]):
+                    self.run.records += 1
+                    previous = cells
+                    yield line, cells
+                    continue
+            if len(cells) > width or _starts_like_row(cells, previous):
+                cut = line, len(cells)
+            else:
+                stray.append(line)
+        if cut and not (may_be_cut and cut[1] < width and self.run.records):
+            raise self._wrong_width(*cut)
+        if cut:
+            self.run.warnings.append(f"It is cut short at line {cut[0]}: only the rows before that are read.")
+        if stray:
+            examples = tuple(f"line {line}" for line in stray[:3])
+            self.run.exclusions.append(Exclusion(count=len(stray), reason="lines of other output", examples=examples))
+
+    def _wrong_width(self, line: int, cells: int) -> InputError:
+        fault = "has more than" if cells > self.width else "is cut short: it has fewer than"
+        return InputError(f"this row {fault} the header's {self.width} cells.", f"line {line}", FIX)
+
+    def number(self, cells: list[str], column: int | None, line: int) -> float | None:
+        return None if column is None else self.style.read(cells[column], line, self.header.names[column])
+
+    def integer(self, cells: list[str], column: int | None, line: int) -> int | None:
+        """A whole number, with every digit. None where it is missing, or rounded as in 8.1097E+14."""
+        if column is None:
+            return None
+        cell = cells[column]
+        if len(cell) < 30:
+            if cell.isdecimal():
+                return int(cell)
+            if _GROUPED.fullmatch(cell):
+                return int(re.sub(r"[^\d-]", "", cell))
+        value = self.number(cells, column, line)
+        if value is None or "e" in cell.lower():
+            return None
+        # A float holds too few digits for a timestamp.
+        return int(whole[1]) if abs(value) > 2**53 and (whole := _WHOLE.fullmatch(cell)) else round(value)
+
+    def span(self, name: str, cells: list[str], line: int) -> tuple[int | None, int | None]:
+        """The row's start and end, checked. Either may be unknown."""
+        start, end = self.integer(cells, self._start, line), self.integer(cells, self._end, line)
+        check_span(self._span, name, start or end or 0, end or start or 0, "line", line)
+        if start and end and start >= _LONG_TIMESTAMP and start % _ROUNDING == 0 == end % _ROUNDING:
+            # 8.1097E+14, written out in digits again.
+            return None, None
+        return start, end
+
+    def resources(self, cells: list[str], line: int) -> Resources:
+        key = tuple([cells[at] for at in self._size_columns.values()])
+        if (known := self._resources.get(key)) is None:
+            sizes = {name: self.number(cells, at, line) for name, at in self._size_columns.items()}
+            self._sizes.check(sizes, f"line {line}")
+            known = resources({name: None if size is None else int(size) for name, size in sizes.items()})
+            self._resources[key] = known
+        return known
+
+
+def _starts_like_row(cells: list[str], previous: list[str]) -> bool:
+    if len(cells) == 1:
+        return cells[0].isdigit() or (len(previous) > 1 and previous[0].startswith(cells[0]))
+    return cells[0] == previous[0] or cells[0].isdigit() or cells[1].isdigit()

@@ -1,0 +1,165 @@
+"""What nvprof prints: its summary, GPU trace, metrics and events, as one run per profiled process."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+from msgspec.structs import replace
+
+from reportgen.model.errors import InputError
+from reportgen.model.events import Activity
+from reportgen.model.results.benchmarks import Region
+from reportgen.model.results.remarks import Exclusion
+from reportgen.model.run import KernelRecord, Run
+from reportgen.readers.nvprof.log_metrics import Measurements
+from reportgen.readers.nvprof.log_tables import Note, Row, Table, has_tables, scan
+from reportgen.readers.nvprof.log_trace import Trace
+from reportgen.readers.nvprof.values import FIX, NO_KERNELS, TOOL, activity, device_name, quantity
+from reportgen.readers.reader import Reader
+from reportgen.readers.shared.source import Source
+from reportgen.validation import Schema
+
+_API_CALL = re.compile(r"cu(?:da)?[A-Z]\w*")
+_LOST_RECORDS = re.compile(r"(\d+) records have invalid timestamps")
+_FAILED = re.compile(r"application (?:returned non-zero code|received signal) -?\d+")
+
+
+class _Process:
+    """The tables of one profiled process, or of one of its devices where nvprof prints them apart."""
+
+    def __init__(self) -> None:
+        self.run = Run()
+        self.left_out: Counter[str] = Counter()
+        self.trace, self.measurements = Trace(self.left_out), Measurements(self.left_out)
+        self.totals: list[KernelRecord] = []
+        self.regions: dict[str, Region] = {}
+        self.device = ""
+        self.headers: set[tuple[str, ...]] = set()
+        self._schema = Schema("nvprof-log", "total", FIX)
+
+    def add_total(self, row: Row, group: str, in_range: bool) -> None:
+        name, place, style = row.cell("name"), f"line {row.line}", row.table.style
+        calls = style.read(row.cell("calls"), row.line, "Calls")
+        time_s, _, min_s, max_s = (
+            quantity(row.cell(column), row.unit(column), "s", style, row.line, column.capitalize())
+            for column in ("time", "avg", "min", "max")
+        )
+        self._schema.check({"name": name, "calls": calls, "time_s": time_s, "min_s": min_s, "max_s": max_s}, place)
+        count = int(calls or 0)
+        if in_range and group != "range":
+            self.left_out["rows that repeat the totals within an NVTX range"] += 1
+        elif group != "gpu activities" and (group or _API_CALL.fullmatch(name)):
+            if known := self.regions.get(name):
+                total_s = None if time_s is None or known.total_s is None else time_s + known.total_s
+                self.regions[name] = replace(known, calls=known.calls + count, total_s=total_s)
+            else:
+                self.regions[name] = Region(name=name, calls=count, total_s=time_s, place=place)
+        elif activity(name) is Activity.KERNEL:
+            self.totals.append(
+                KernelRecord(name=name, place=place, launches=count, total_s=time_s, min_s=min_s, max_s=max_s)
+            )
+        else:
+            self.left_out["rows of copies and memsets"] += 1
+
+    def finish(self) -> Run:
+        run = self.run
+        if self.measurements:
+            self.measurements.finish(run)
+        else:
+            self.trace.finish(run)
+        if run.events or run.kernels:
+            self.left_out["summary rows of kernels that another table lists"] += len(self.totals)
+        else:
+            run.kernels = self.totals
+        run.regions = list(self.regions.values()) or run.regions
+        devices = [device_name(self.device), *self.trace.device_names(), *self.measurements.device_names()]
+        run.device = ", ".join(dict.fromkeys(filter(None, devices))) or None
+        run.exclusions = [Exclusion(count=count, reason=reason) for reason, count in self.left_out.items() if count]
+        if not run.kernels and not (run.events and (run.events.gpu.activity == Activity.KERNEL).any()):
+            run.warnings.append(NO_KERNELS)
+        return run
+
+
+class _Log:
+    """Follows nvprof's headings, to hand each row to the process and the table that it belongs to."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.processes = [_Process()]
+        self.section = self.group = self.device = self.kernel = ""
+
+    def _next_process(self) -> None:
+        if self.processes[-1].run.records:
+            self.processes.append(_Process())
+
+    def note(self, note: Note) -> None:
+        text = note.text.lower()
+        if note.kind == "device":
+            self.device = note.text
+        elif note.kind == "kernel":
+            self.kernel = note.text
+        elif note.kind == "cut":
+            self.source.warn(f"It is cut short at {note.text}: only the rows before that are read.")
+        elif text == "profiling result:":
+            self._next_process()
+            self.section = self.device = self.kernel = ""
+        elif text.endswith(":"):
+            self.section = text
+        elif text.startswith('device "'):
+            self.device = note.text[len('device "') :]
+        elif lost := _LOST_RECORDS.search(text):
+            self.source.warn(f"nvprof lost the times of {lost[1]} records. Profile with a larger --device-buffer-size.")
+        elif failed := _FAILED.search(text):
+            self.source.warn(f"The {failed[0]}, so the profile may be incomplete. Mend that and profile again.")
+
+    def header(self, table: Table) -> None:
+        self.group = "api calls" if self.section == "api calls:" else ""
+        # Old versions print the API summary under the same header as the kernels'.
+        repeats = table.kind == "summary" and ("type" not in table.columns or "nvtx" in self.section)
+        if not repeats and tuple(table.columns) in self.processes[-1].headers:
+            self._next_process()
+        self.processes[-1].headers.add(tuple(table.columns))
+
+    def row(self, row: Row) -> None:
+        process, kind = self.processes[-1], row.table.kind
+        process.run.records += 1
+        if kind == "summary":
+            self.group = row.cell("type").lower().rstrip(":") or self.group
+            self.section = "nvtx" if self.group == "range" else self.section
+            process.device = process.device or self.device
+            process.add_total(row, self.group, "nvtx" in self.section)
+        elif kind == "trace":
+            process.trace.add(row)
+        elif kind == "metrics":
+            process.measurements.add_mean(row, self.device, self.kernel)
+        else:
+            process.measurements.add_launch(row)
+
+
+def read(source: Source) -> list[Run]:
+    log = _Log(source)
+    for item in scan(source):
+        if isinstance(item, Row):
+            log.row(item)
+        elif isinstance(item, Table):
+            log.header(item)
+        else:
+            log.note(item)
+    if any(process.headers and not process.run.records for process in log.processes):
+        raise InputError("a table has a header, but no row that fits it.", None, FIX)
+    runs = [process.finish() for process in log.processes if process.run.records or len(log.processes) == 1]
+    for number, run in enumerate(runs, 1):
+        run.key = f"result {number}" if len(runs) > 1 else ""
+    return runs
+
+
+READER = Reader(
+    name="nvprof-log",
+    tool=TOOL,
+    title="summary, GPU trace, metrics or events, as CSV or text",
+    capture="nvprof --csv --log-file run.csv [--print-gpu-trace | --metrics all] ./app",
+    feeds=("kernels", "stalls", "timeline", "fusion", "scaling", "regions"),
+    claims=has_tables,
+    read=read,
+)
