@@ -34,8 +34,17 @@ _WORDS = {
     "x": Unit("ratio", 1.0),
     "ratio": Unit("ratio", 1.0),
     "min": Unit("s", 60.0),
+    "mins": Unit("s", 60.0),
+    "minute": Unit("s", 60.0),
     "minutes": Unit("s", 60.0),
+    "hour": Unit("s", 3600.0),
+    "hours": Unit("s", 3600.0),
+    "iter": Unit("op", 1.0),
+    "iteration": Unit("op", 1.0),
+    "call": Unit("op", 1.0),
 }
+# Spelt just so, these are bits by the standard and often bytes in practice, so they are never converted.
+_MAYBE_BITS = re.compile(r"([KMGT])bps")
 
 
 def _simple(text: str) -> Unit | None:
@@ -57,6 +66,8 @@ def parse_unit(text: str) -> Unit | None:
     Letter case is ignored. Prefixes are decimal unless they end in `i`; a reader whose tool means 1024 by `K`
     has to say so itself. `GFLOPS` and `GOPS` are rates, as benchmarks use them.
     """
+    if bits := _MAYBE_BITS.fullmatch(text.strip()):
+        return Unit(f"{bits[1]}b/s", 1.0)
     word = text.strip().lower().replace("µ", "u").replace("μ", "u").replace(" per ", "/").replace(" ", "")
     word = re.sub(r"(?<=b)ps$", "/s", word)
     top_text, slash, bottom_text = word.partition("/")

@@ -3,12 +3,27 @@
 from __future__ import annotations
 
 import csv
+import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import islice
 
+from reportgen.model.errors import InputError
+from reportgen.readers.shared import limits
+from reportgen.readers.shared.documents import is_json
 from reportgen.readers.shared.source import Source
 
 DELIMITERS = (",", ";", "\t")
+# A header is among the first lines that hold all its words. Looking further would only slow `claims`.
+MAX_HEADER_CANDIDATES = 200
+
+# The default of 128 KiB is shorter than some kernel names.
+csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.MAX_LINE_CHARACTERS))
+
+_FENCE = re.compile(r"```\w*")
+_Rows = Iterator[tuple[int, list[str]]]
 
 
 def fold(name: str) -> str:
@@ -22,41 +37,154 @@ class Header:
     delimiter: str
     names: tuple[str, ...]
 
+    @cached_property
+    def _columns(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for column, name in enumerate(self.names):
+            columns.setdefault(fold(name), []).append(column)
+        return columns
+
     def index(self, *spellings: str) -> int | None:
-        """The column with the first of these names that is there, ignoring case."""
-        folded = [fold(name) for name in self.names]
-        return next((folded.index(fold(name)) for name in spellings if fold(name) in folded), None)
+        """The column with the first of these names that is there, ignoring case. Two of that name are an error."""
+        for name in spellings:
+            if columns := self._columns.get(fold(name)):
+                exact = columns if len(columns) == 1 else [column for column in columns if self.names[column] == name]
+                if len(exact) != 1:
+                    raise self.duplicate(columns[0], columns[1])
+                return exact[0]
+        return None
 
     def has(self, *spellings: str) -> bool:
-        return self.index(*spellings) is not None
+        return any(fold(name) in self._columns for name in spellings)
+
+    def duplicate(self, first: int, second: int) -> InputError:
+        cause = f'the column "{self.names[first]}" comes twice, as columns {first + 1} and {second + 1}.'
+        return InputError(cause, f"line {self.line}", "Remove or rename one of the two.")
 
 
 def split(line: str, delimiter: str) -> list[str]:
     """The stripped cells of one line."""
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+    if '"' not in line:
+        return list(map(str.strip, line.split(delimiter))) if line else []
+    return list(map(str.strip, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])))
+
+
+def header_at(line: int, text: str, delimiter: str) -> Header:
+    """This line as a header, less the empty columns that spreadsheets leave at its end."""
+    names = split(text, delimiter)
+    while names and not names[-1]:
+        names.pop()
+    return Header(line, delimiter, tuple(names))
 
 
 def find_header(source: Source, *required: str | tuple[str, ...]) -> Header | None:
     """The first line in the file's first part that has all these columns. A tuple lists one column's spellings."""
     wanted = [(column,) if isinstance(column, str) else column for column in required]
-    if not all(any(fold(name) in source.folded_head for name in spellings) for spellings in wanted):
+    # Spaces within a name may vary, so a line is first tested for each name's longest word.
+    words = [[max(name.lower().split(), key=len, default="") for name in spellings] for spellings in wanted]
+    if is_json(source) or not all(any(word in source.folded_head for word in choices) for choices in words):
         return None
-    for number, line in enumerate(source.head.split("\n"), 1):
-        lowered = line.lower()
-        if all(any(fold(name) in lowered for name in spellings) for spellings in wanted):
-            for delimiter in DELIMITERS:
-                header = Header(number, delimiter, tuple(split(line, delimiter)))
-                if all(header.has(*spellings) for spellings in wanted):
-                    return header
+    candidates = (
+        (number, line)
+        for number, line, lowered in source.once(_head_lines)
+        if all(any(word in lowered for word in choices) for choices in words)
+    )
+    for number, line in islice(candidates, MAX_HEADER_CANDIDATES):
+        headers = (header_at(number, line, delimiter) for delimiter in DELIMITERS)
+        if matching := [header for header in headers if all(header.has(*spellings) for spellings in wanted)]:
+            return max(matching, key=lambda header: len(header.names))
     return None
 
 
-def rows(source: Source, header: Header) -> Iterator[tuple[int, list[str]]]:
+def _head_lines(source: Source) -> list[tuple[int, str, str]]:
+    lines = source.head.split("\n")
+    if not source.head_is_whole and len(lines) > 1:
+        lines.pop()
+    return [(number, line, line.lower()) for number, line in enumerate(lines, 1) if line]
+
+
+def rows(source: Source, header: Header) -> _Rows:
     """The line number and stripped cells of each row below the header. Empty rows are left out.
 
     Rows come at whatever width they have, and stray lines of program output come too: the reader knows its format,
-    and decides which of them are errors.
+    and decides which of them are errors. Only empty cells past the header's last column are dropped.
     """
-    for number, line in source.lines():
-        if number > header.line and any(cells := split(line, header.delimiter)):
-            yield number, cells
+    width, strip = len(header.names), str.strip
+    for first, records, padded in _records(source, header):
+        for number, cells in enumerate(records, first):
+            if padded:
+                cells = list(map(strip, cells))
+            if len(cells) != width:
+                while len(cells) > width and not cells[-1]:
+                    cells.pop()
+                if len(cells) == 1 and _FENCE.fullmatch(cells[0]):
+                    continue
+            if any(cells):
+                yield number, cells
+
+
+def _records(source: Source, header: Header) -> Iterator[tuple[int, list[list[str]], bool]]:
+    """Batches of records on consecutive lines: the first one's line, their cells, and whether these need stripping."""
+    delimiter = header.delimiter
+    waiting: deque[tuple[int, str]] = deque()
+    for first, block in source.blocks():
+        lines = block.split("\n")
+        if first <= header.line:
+            lines, first = lines[header.line - first + 1 :], header.line + 1
+        padded = " " in block or (delimiter != "\t" and "\t" in block)
+        if not waiting:
+            if '"' not in block:
+                yield first, [line.split(delimiter) for line in lines], padded
+                continue
+            # A quote that stays open swallows the next line, so the count shows whether there is one.
+            records = list(csv.reader([*lines, ""], delimiter=delimiter, skipinitialspace=True))
+            if len(records) > len(lines):
+                yield first, records, padded or "\t" in block
+                continue
+        waiting.extend(enumerate(lines, first))
+        while waiting and (record := _next_record(waiting, delimiter, at_end=False)):
+            yield record[0], [record[1]], True
+    while waiting and (record := _next_record(waiting, delimiter, at_end=True)):
+        yield record[0], [record[1]], True
+
+
+@cache
+def _quote_patterns(delimiter: str) -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
+    """A line that ends within quotes; one that lies wholly within them; one that closes them as a cell should."""
+    mark, inside = re.escape(delimiter), r'(?:[^"]++|"")*+'
+    cell = rf'(?: *+"{inside}"|(?! *+"))[^{mark}]*+'
+    return (
+        re.compile(rf'(?:{cell}{mark})*+ *+"{inside}'),
+        re.compile(inside),
+        re.compile(rf'{inside}" *(?:{mark}|$)'),
+    )
+
+
+def _next_record(waiting: deque[tuple[int, str]], delimiter: str, at_end: bool) -> tuple[int, list[str]] | None:
+    """Take one record, of one line or several, from `waiting`. None where that needs lines not yet read."""
+    stays_open, within, closes = _quote_patterns(delimiter)
+    number, first = waiting[0]
+    if not stays_open.fullmatch(first):
+        waiting.popleft()
+        return number, split(first, delimiter)
+    parts, size = [first], len(first)
+    for _, line in islice(waiting, 1, None):
+        parts.append(line)
+        size += len(line)
+        too_long = len(parts) > limits.MAX_CELL_LINES or size > limits.MAX_LINE_CHARACTERS
+        if too_long or not (within.fullmatch(line) or closes.match(line)):
+            break
+        if not within.fullmatch(line) and not stays_open.fullmatch(f'"{line}'):
+            for _ in parts:
+                waiting.popleft()
+            return number, split("\n".join(parts), delimiter)
+    else:
+        if not at_end:
+            return None
+    waiting.popleft()
+    cells = split(first, delimiter)
+    if len(cells) > 1:
+        cause = "a quoted cell is never closed, as in a row that was cut short."
+        raise InputError(cause, f"line {number}", "Close the quote, or export the file again.")
+    # A stray line of program output, which happens to start with a quote.
+    return number, [first]

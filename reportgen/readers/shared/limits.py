@@ -1,0 +1,28 @@
+"""How large an input may be. Each limit lies far above real use, and docs/input.md states them."""
+
+from __future__ import annotations
+
+from reportgen.model.errors import InputError
+
+MIB = 1 << 20
+
+# Sizes count after unzipping. Traces and tables are streamed; other JSON is parsed whole, at many times its size.
+MAX_STREAMED_BYTES = 64 * 1024 * MIB
+MAX_WHOLE_BYTES = 512 * MIB
+# Real traces shrink 10 to 50 times. Small files may shrink more, since unzipping them costs nothing.
+MAX_GZIP_RATIO = 200
+GZIP_RATIO_FROM_BYTES = 64 * MIB
+MAX_LINE_CHARACTERS = 16 * MIB
+MAX_CELL_LINES = 200
+MAX_NESTING = 200
+# Sums and squares of smaller numbers stay finite.
+MAX_DIGITS = 100
+MAX_MAGNITUDE = 10.0**MAX_DIGITS
+
+
+def too_large(limit_bytes: int, kind: str) -> InputError:
+    return InputError(
+        f"it holds more than {limit_bytes // MIB:,} MiB, which is the limit for {kind}.",
+        None,
+        "Capture a shorter run, or split the results over several files.",
+    )

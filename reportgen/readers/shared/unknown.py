@@ -1,0 +1,46 @@
+"""Why no reader claims a file."""
+
+from __future__ import annotations
+
+from reportgen.model.errors import InputError
+from reportgen.readers.shared.databases import SQLITE_MAGIC, table_names
+from reportgen.readers.shared.documents import is_json, read_json
+from reportgen.readers.shared.source import GZIP_MAGIC, Source
+
+_SEE_FORMATS = "docs/formats.md lists the formats that reportgen reads, with the command that writes each."
+_UNPACK = "Unpack it first. Of the compressed formats, only gzip of one file is read."
+_ARCHIVES = {
+    b"PK\x03\x04": ("a zip archive or an Office file", "Unpack the archive, or save the spreadsheet as CSV."),
+    b"\xd0\xcf\x11\xe0": ("an Office file", "Save the spreadsheet as CSV."),
+    b"\xfd7zXZ\0": ("an xz file", _UNPACK),
+    b"\x28\xb5\x2f\xfd": ("a Zstandard file", _UNPACK),
+    b"7z\xbc\xaf": ("a 7z archive", _UNPACK),
+    b"BZh91AY": ("a bzip2 file", _UNPACK),
+    GZIP_MAGIC: ("gzip within gzip", _UNPACK),
+}
+
+
+def why_unclaimed(source: Source) -> InputError:
+    """What is wrong with a file that no reader knows, as nearly as its first part tells."""
+    is_database = bool(table_names(source)) or source.magic.startswith(SQLITE_MAGIC)
+    if source.fault:
+        return source.fault
+    if is_database:
+        return InputError("this SQLite file has none of the tables that a profiler writes.", None, _SEE_FORMATS)
+    for magic, (kind, fix) in _ARCHIVES.items():
+        if source.magic.startswith(magic):
+            return InputError(f"this is {kind}.", None, fix)
+    if source.encoding is None:
+        return InputError("this is a binary file of no known format.", None, _SEE_FORMATS)
+    if not source.head.strip():
+        return InputError("the file is empty.", None, "Check that the tool ran to its end, and export again.")
+    if source.head.startswith("version https://git-lfs"):
+        return InputError("this is a Git LFS pointer, not the file itself.", None, "Fetch it with: git lfs pull")
+    if not is_json(source):
+        return InputError("this text is in no known format.", None, _SEE_FORMATS)
+    if source.head_is_whole:
+        try:
+            read_json(source)
+        except InputError as error:
+            return error
+    return InputError("this JSON is in no known format.", None, _SEE_FORMATS)
