@@ -23,6 +23,7 @@ _TIME_WORDS = {"milli": "m", "micro": "u", "nano": "n", "pico": "p"}
 _TIME = re.compile(r"(milli|micro|nano|pico|[munp])?(?:s|secs?|seconds?)")
 _SIZE_PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12, "p": 1e15}
 _SIZE_PREFIXES |= {"ki": 2.0**10, "mi": 2.0**20, "gi": 2.0**30, "ti": 2.0**40}
+_SIZE_WORDS = re.compile(r"^(?:(k)ilo|(m)ega|(g)iga|(t)era)")
 _AMOUNT = re.compile(r"([kmgt]i|[kmgtp])?(b|bytes?|flops?|i?ops?|hz|items?|elem(?:ent)?s?|cycles?)")
 _AMOUNT_BASES = {"b": "B", "fl": "FLOP", "op": "op", "io": "op", "hz": "Hz", "it": "item", "el": "item", "cy": "cycle"}
 _WORDS = {
@@ -53,7 +54,7 @@ def _simple(text: str) -> Unit | None:
     if time := _TIME.fullmatch(text):
         prefix = time[1] or ""
         return Unit("s", _TIME_PREFIXES[_TIME_WORDS.get(prefix, prefix)])
-    if amount := _AMOUNT.fullmatch(text):
+    if amount := _AMOUNT.fullmatch(_SIZE_WORDS.sub(r"\1\2\3\4", text)):
         word = amount[2]
         return Unit(_AMOUNT_BASES["b" if word[0] == "b" else word[:2]], _SIZE_PREFIXES[amount[1] or ""])
     return None

@@ -1,6 +1,24 @@
 """Readers for benchmark harnesses and plain tables."""
 
-from reportgen.readers.harnesses import key_value
+from reportgen.readers.harnesses import (
+    action_list,
+    google_benchmark,
+    hyperfine_csv,
+    hyperfine_json,
+    key_value,
+    mixbench,
+    nvbench,
+    pytest_benchmark,
+)
 from reportgen.readers.reader import Reader
 
-READERS: tuple[Reader, ...] = (key_value.READER,)
+READERS: tuple[Reader, ...] = (
+    google_benchmark.READER,
+    nvbench.READER,
+    pytest_benchmark.READER,
+    hyperfine_json.READER,
+    hyperfine_csv.READER,
+    mixbench.READER,
+    key_value.READER,
+    action_list.READER,
+)

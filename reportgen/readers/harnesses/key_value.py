@@ -7,11 +7,20 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from reportgen.model.errors import InputError
+from reportgen.model.formatting import listed
 from reportgen.model.results.benchmarks import Benchmark
 from reportgen.model.run import Run
 from reportgen.readers.harnesses.keyed_results import Entry, Result, gather
 from reportgen.readers.harnesses.keyed_roofline import find_roofline
-from reportgen.readers.harnesses.results import excluded, metric_name, negative_duration, parameter_value
+from reportgen.readers.harnesses.results import (
+    excluded,
+    known_unit,
+    may_be_negative,
+    metric_name,
+    negative_duration,
+    parameter_value,
+    unknown_unit_warnings,
+)
 from reportgen.readers.reader import Reader
 from reportgen.readers.shared.documents import has_keys, read_json
 from reportgen.readers.shared.source import Source
@@ -19,8 +28,9 @@ from reportgen.validation import Schema
 
 NAME = "key-value-json"
 
+_FIX = "Correct it, or run the benchmark again."
 _SETTING = re.compile(r"threads|reps|repetitions|repeats|seed|warm_?ups?(_\w+)?", re.IGNORECASE)
-_DIFFERENCE = re.compile(r"diff|delta|gain|saving|penalty|overhead|extra|minus|cost|slope|intercept", re.IGNORECASE)
+_NEEDS_UNIT = re.compile(r".+_(ai|min|max|cv|stddev|mean|median)", re.IGNORECASE)
 
 
 def claims(source: Source) -> bool:
@@ -43,6 +53,7 @@ def read(source: Source) -> list[Run]:
 
     run = Run(commit=document.get("commit") or None, records=len(document["results"]))
     unused: list[Result] = []
+    units: list[str] = []
     for label, results in gathered.items():
         roofline = find_roofline(results)
         if run.points and roofline.points:
@@ -60,10 +71,31 @@ def read(source: Source) -> list[Run]:
                 run.benchmarks.append(benchmark)
             else:
                 unused.append(result)
+            if benchmark or _NEEDS_UNIT.fullmatch(result.key):
+                units.append(result.readings[0].unit)
+    run.warnings += unknown_unit_warnings(units) + _entry_warnings(segments)
     examples = [f"{result.key} ({result.place})" for result in unused]
     reason = "settings, words and figures that the file derives from its other results"
     run.exclusions = excluded(reason, examples, sum(result.entries for result in unused))
     return [run]
+
+
+def _entry_warnings(segments: dict[str, list[Entry]]) -> list[str]:
+    wordy = [
+        f'{entry.key} ("{entry.text[:40]}")'
+        for entries in segments.values()
+        for entry in entries
+        if entry.number is None and known_unit(entry.unit)
+    ]
+    repeated = [
+        key for entries in segments.values() for key, uses in Counter(e.key for e in entries).items() if uses > 1
+    ]
+    warnings = [f"Left out, since the value is not a number: {listed(wordy)}."] if wordy else []
+    if repeated:
+        warnings.append(
+            f"Duplicate keys are read as samples of one result: {listed(repeated)}. Rename them if they are not."
+        )
+    return warnings
 
 
 def _segment_labels(items: list[dict[str, Any]]) -> dict[int | None, str]:
@@ -80,8 +112,11 @@ def _entry(item: dict[str, Any], place: str) -> Entry:
     text = "" if written is None else str(written)
     unit = item.get("unit") or ""
     entry = Entry(item["key"].strip(), None if isinstance(number, str) else number, text, unit, place)
-    if entry.scale.base == "s" and (entry.number or 0) < 0 and not _DIFFERENCE.search(entry.key):
-        raise negative_duration(entry.key, entry.number, place)
+    if (entry.number or 0) < 0 and not may_be_negative(entry.key):
+        if entry.scale.base == "s":
+            raise negative_duration(entry.key, entry.number, place)
+        if entry.scale.base in ("FLOP/s", "B/s", "FLOP/B"):
+            raise InputError(f'"{entry.key}" holds {entry.number} {unit}, which cannot be negative.', place, _FIX)
     return entry
 
 

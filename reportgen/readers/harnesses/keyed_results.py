@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from reportgen.model.metric import Metric, from_samples
-from reportgen.model.units import Unit, parse_unit
+from reportgen.model.units import Unit
+from reportgen.readers.harnesses.results import STATISTICS, any_unit
 
-_STATISTICS = ("min", "max", "cv", "stddev", "mean", "median")
+_STATISTICS = (*STATISTICS, "cv")
 _NOTES = ("warmups", "other", "kept", "pred", "roof", "bwroof")
 _REPETITIONS = ("reps", "repetitions", "repeats")
 _SUFFIXED = re.compile(rf"(.+)_({'|'.join(_STATISTICS + _NOTES)})", re.IGNORECASE)
@@ -28,8 +29,7 @@ class Entry:
 
     @property
     def scale(self) -> Unit:
-        """The base unit. These files name their own units, such as `passes`, which are kept as they are."""
-        return parse_unit(self.unit) or Unit(self.unit.strip(), 1.0)
+        return any_unit(self.unit)
 
     @property
     def value(self) -> float | None:

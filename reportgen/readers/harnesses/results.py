@@ -4,21 +4,29 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from reportgen.model.errors import InputError
+from reportgen.model.formatting import listed
+from reportgen.model.metric import Metric
 from reportgen.model.results.benchmarks import Benchmark
 from reportgen.model.results.remarks import Exclusion
+from reportgen.model.units import Unit, better_for, parse_unit
 
 MAX_EXAMPLES = 5
+STATISTICS = ("median", "mean", "stddev", "min", "max")
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?")
 _HOME = re.compile(
     r"(?<![\w.~/\\-])(?:(?:/(?:var/|usr/|export/)?home|/Users|(?:/mnt)?/[a-z]/Users)/[^/\s'\":;]+|/root"
     r"|[A-Za-z]:[\\/]+Users[\\/]+[^\\/\s'\":;]+)(?=[\\/\s'\":;]|$)"
 )
+_DIFFERENCE = re.compile(
+    r"diff|delta|change|gain|sav(ed|ing)|penalty|overhead|extra|minus|slope|intercept|offset", re.I
+)
+_PER_SECOND = re.compile(r"([^\W\d_][\w -]*?) ?(?:/| per ) ?(?:s|secs?|seconds?)", re.IGNORECASE)
 _METRIC_WORDS = {"s": "time", "B/s": "bandwidth", "B": "bytes", "cycle": "cycles", "Hz": "frequency"}
 
 
@@ -36,6 +44,49 @@ def parameter_value(value: object) -> float | str:
 def without_home(text: str) -> str:
     """`text` with each home folder, which holds a user's name, written as `~`."""
     return _HOME.sub("~", text)
+
+
+def known_unit(text: str) -> Unit | None:
+    """As `parse_unit`, with what only benchmarks mean: a time per operation is a time, and anything can be a rate."""
+    unit = parse_unit(text)
+    if unit is None and (rate := _PER_SECOND.fullmatch("frames/s" if text.strip().lower() == "fps" else text.strip())):
+        return Unit(f"{rate[1]}/s", 1.0)
+    return Unit("s", unit.scale) if unit and unit.base == "s/op" else unit
+
+
+def any_unit(text: str) -> Unit:
+    """For formats whose files name their own units, such as `allocs`: an unknown one is kept as it is."""
+    return known_unit(text) or Unit(text.strip(), 1.0)
+
+
+def unknown_unit_warnings(units: Iterable[str]) -> list[str]:
+    unknown = [f'"{unit}"' for unit in sorted({unit.strip() for unit in units}) if unit and not known_unit(unit)]
+    advice = "Their values are shown as written, and neither lower nor higher counts as better."
+    return [f"Unknown units: {listed(unknown)}. {advice}"] if unknown else []
+
+
+def may_be_negative(name: str) -> bool:
+    """Whether a time of this name is a difference of two durations."""
+    return _DIFFERENCE.search(name) is not None
+
+
+def from_statistics(values: Mapping[str, float | None], unit: Unit | None, count: float | None = None) -> Metric | None:
+    """A metric from whichever of median, mean, stddev, min and max are given. None without a median or mean."""
+    base, scale = unit or (None, 1.0)
+    scaled = {name: value * scale for name, value in values.items() if value is not None}
+    if "median" not in scaled and "mean" not in scaled:
+        return None
+    return Metric(
+        unit=base or None,
+        better=better_for(base),
+        count=int(count) if count else None,
+        median=scaled.get("median"),
+        mean=scaled.get("mean"),
+        # Some harnesses write 0 as the deviation of one sample.
+        stddev=None if count == 1 else scaled.get("stddev"),
+        min=scaled.get("min"),
+        max=scaled.get("max"),
+    )
 
 
 def metric_name(unit: str | None) -> str:

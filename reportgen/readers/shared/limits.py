@@ -14,6 +14,9 @@ MAX_GZIP_RATIO = 200
 GZIP_RATIO_FROM_BYTES = 64 * MIB
 MAX_LINE_CHARACTERS = 16 * MIB
 MAX_CELL_LINES = 200
+# A table of results is held whole, and each of its results becomes a row of the report.
+MAX_TABLE_CELLS = 10_000_000
+MAX_TABLE_RESULTS = 100_000
 MAX_NESTING = 200
 # Sums and squares of smaller numbers stay finite.
 MAX_DIGITS = 100
