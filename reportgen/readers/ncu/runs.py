@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -67,13 +68,22 @@ def _excluded(places: list[str], reason: str) -> list[Exclusion]:
     return [Exclusion(count=len(places), reason=reason, examples=tuple(places[:_EXAMPLES]))] if places else []
 
 
-def _shape(metrics: Metrics, kind: str) -> Dim3 | None:
+def _shape(metrics: Metrics, kind: str, printed: Dim3 | None) -> Dim3 | None:
     x, y, z = (metrics.get(f"launch__{kind}_dim_{axis}") for axis in "xyz")
     if x is not None and y is not None and z is not None:
         return round(x), round(y), round(z)
     # Older releases print only the number of blocks or threads.
     size = metrics.get(f"launch__{kind}_size")
-    return None if size is None else (round(size), 1, 1)
+    return printed or (None if size is None else (round(size), 1, 1))
+
+
+def _geometry(launch: Launch, metrics: Metrics) -> tuple[Dim3 | None, Dim3 | None]:
+    grid, block = _shape(metrics, "grid", launch.grid), _shape(metrics, "block", launch.block)
+    # For a report that an old release recorded, newer ones print the grid in threads.
+    blocks = metrics.get("launch__grid_size")
+    if grid and block and blocks and all(block) and math.prod(grid) == blocks * math.prod(block):
+        grid = grid[0] // block[0], grid[1] // block[1], grid[2] // block[2]
+    return grid, block
 
 
 class _RunBuilder:
@@ -89,7 +99,7 @@ class _RunBuilder:
     def add(self, launch: Launch) -> None:
         values = self._cells.read(launch)
         time_s = duration_s(values.metrics)
-        grid = launch.grid or _shape(values.metrics, "grid")
+        grid, block = _geometry(launch, values.metrics)
         if grid == (0, 0, 0) or (time_s is None and any(name in TIME_METRICS for name in values.missing)):
             self._failed.append(launch.place)
             return
@@ -99,7 +109,7 @@ class _RunBuilder:
             launches=launch.invocations,
             total_s=None if time_s is None else time_s * launch.invocations,
             grid=grid,
-            block=launch.block or _shape(values.metrics, "block"),
+            block=block,
             counters=self._counters(values, time_s),
             raw=values.raw,
             rules=tuple(dict.fromkeys(rule for rule in launch.rules if rule.kind != "error")),
@@ -120,7 +130,8 @@ class _RunBuilder:
             if (time_s or 0) > self._roofs.get(roof.name, (-1, None))[0]:
                 self._roofs[roof.name] = (time_s or 0, roof)
         self._doubt(_PARTIAL_STALLS, filter(None, [stalls.lacking]))
-        self._doubt(_ROUNDED, values.rounded)
+        # Sectors, which are printed whole, make up for rounded bytes.
+        self._doubt(_ROUNDED, (key for key in values.rounded if not _has_sectors(key, values.metrics)))
         self._doubt(_FAILED_RULES, (rule.rule for rule in launch.rules if rule.kind == "error"))
         # A full section always has a few metrics that do not apply; a metric that was asked for by name does not.
         if len(values.missing) * 10 > len(values.metrics):
@@ -163,6 +174,10 @@ class _RunBuilder:
     def _doubt(self, text: str, names: Iterable[str]) -> None:
         for name in names:
             self._doubts[text][name] = None
+
+
+def _has_sectors(name: str, metrics: Metrics) -> bool:
+    return "bytes" in name and name.replace("bytes", "sectors") in metrics
 
 
 def _document(record: KernelRecord) -> dict[str, Any]:

@@ -1,0 +1,127 @@
+"""How hard a kernel drives each unit of the device, and what its warps wait for, alike for all vendors."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from reportgen.model.catalogue import CATALOGUE
+from reportgen.model.formatting import percent, quantity
+from reportgen.model.results.kernels import Kernel, Stall
+from reportgen.model.stalls import describe
+
+Side = Literal["memory", "compute"]
+
+SATURATED = 0.8
+BUSY = 0.6
+DOMINANT_STALL = 0.3
+# A unit accounts for its side's overall figure from this share of it on.
+_ACCOUNTS_FOR = 0.95
+
+
+class DeviceUnit(NamedTuple):
+    side: Side
+    # As a limiter, in the middle of a sentence.
+    label: str
+    advice: str
+
+
+_FEWER_BYTES = "Move fewer bytes: fuse it with its neighbours, reuse data on the chip, or use a narrower type."
+_LESS_MATH = "Do less arithmetic, or move it to a faster unit or a lower precision."
+_FEWER_ACCESSES = "Keep reused values in registers, and use fewer, wider accesses."
+
+# By the stem of the catalogue's counter. Of units that are equally busy, the first is named.
+_UNITS: dict[str, DeviceUnit] = {
+    "dram": DeviceUnit("memory", "DRAM bandwidth", _FEWER_BYTES),
+    "l2": DeviceUnit("memory", "L2 bandwidth", "Reuse data in shared memory or registers, so that less goes to L2."),
+    "l1": DeviceUnit("memory", "L1 and shared memory bandwidth", f"{_FEWER_ACCESSES} Look for bank conflicts."),
+    "shared": DeviceUnit("memory", "shared memory bandwidth", f"{_FEWER_ACCESSES} Look for bank conflicts."),
+    "load_store": DeviceUnit("memory", "load and store instructions", _FEWER_ACCESSES),
+    "texture": DeviceUnit("memory", "the texture unit", _FEWER_ACCESSES),
+    "memory": DeviceUnit("memory", "memory throughput", _FEWER_BYTES),
+    "tensor": DeviceUnit("compute", "the tensor cores", "Little is left but less work, or a narrower type."),
+    "fp64": DeviceUnit("compute", "FP64 arithmetic", "Use FP32 where it is exact enough, also in literals."),
+    "fp32": DeviceUnit("compute", "the FP32 pipe", _LESS_MATH),
+    "fp16": DeviceUnit("compute", "FP16 arithmetic", "Use packed pairs, or the tensor cores."),
+    "special": DeviceUnit("compute", "special functions", "Work out fewer roots, logarithms and sines."),
+    "control": DeviceUnit("compute", "control flow", "Unroll short loops, and branch less."),
+    "issue": DeviceUnit(
+        "compute", "instruction issue", "Execute fewer instructions: unroll, hoist what repeats, use wider accesses."
+    ),
+    "compute": DeviceUnit("compute", "compute throughput", _LESS_MATH),
+}
+_COUNTERS = [
+    (stem, counter) for stem in _UNITS for counter in (f"{stem}_utilization", f"{stem}_level") if counter in CATALOGUE
+]
+
+
+class Load(NamedTuple):
+    stem: str
+    counter: str
+    value: float
+
+    @property
+    def unit(self) -> DeviceUnit:
+        return _UNITS[self.stem]
+
+    @property
+    def share(self) -> float:
+        return self.value / 10 if self.counter.endswith("_level") else self.value
+
+    @property
+    def shown(self) -> str:
+        """`6/10` or `85.6%`."""
+        return quantity(self.value, "level") if self.counter.endswith("_level") else percent(self.value)
+
+    def __str__(self) -> str:
+        return f"{CATALOGUE[self.counter].label} {self.shown}"
+
+
+class Pressure(NamedTuple):
+    # The busiest unit of each side that was measured, the busier side first.
+    sides: tuple[Load, ...]
+    # Every unit, the busiest first.
+    loads: tuple[Load, ...]
+    # Whether enough was measured to say that neither side is saturated.
+    is_complete: bool
+
+
+def pressure(counters: Mapping[str, float]) -> Pressure:
+    loads = [Load(stem, counter, counters[counter]) for stem, counter in _COUNTERS if counter in counters]
+    by_stem = {load.stem: load for load in loads}
+    ranked = sorted(loads, key=lambda load: -load.share)
+    if "memory" in by_stem and "compute" in by_stem:
+        sides = _overall_sides(by_stem)
+    else:
+        sides = list({load.unit.side: load for load in reversed(ranked)}.values())
+    sides.sort(key=lambda load: (-load.share, load.unit.side != "memory"))
+    is_complete = bool(by_stem.keys() & {"memory", "dram"} and by_stem.keys() & {"compute", "issue"})
+    return Pressure(tuple(sides), tuple(ranked), is_complete)
+
+
+def _overall_sides(by_stem: dict[str, Load]) -> list[Load]:
+    """Nsight Compute's two overall figures, each under the name of the unit behind it.
+
+    They decide, because they are shares of the whole launch. Most units' own figures are shares of the cycles in
+    which the unit was active, and can be high while most of the device idles.
+    """
+    memory, compute = by_stem["memory"], by_stem["compute"]
+
+    def named(overall: Load, stems: tuple[str, ...]) -> Load:
+        behind = (stem for stem in stems if stem in by_stem and by_stem[stem].share >= _ACCOUNTS_FOR * overall.share)
+        return overall._replace(stem=next(behind, overall.stem))
+
+    pipes = sorted(by_stem.keys() & {"tensor", "fp64", "fp32", "fp16", "issue", "load_store"})
+    compute = named(compute, tuple(sorted(pipes, key=lambda stem: -by_stem[stem].share)[:1]))
+    memory = named(memory, ("dram", "l2", "l1"))
+    # Issuing loads and stores counts towards both figures, which then agree to the last digit.
+    if compute.stem == "compute" and memory.stem == "l1" and abs(compute.share - memory.share) < 1e-4:
+        compute = compute._replace(stem="load_store")
+    return [memory, compute]
+
+
+def dominant_stall(kernel: Kernel) -> Stall | None:
+    """The largest true stall, if it is large, and no reason that was not collected can be larger."""
+    stall = max((s for s in kernel.stalls if describe(s.reason).is_stall), key=lambda s: s.share, default=None)
+    uncollected = 1 - sum(s.share for s in kernel.stalls)
+    return stall if stall and stall.share >= max(DOMINANT_STALL, uncollected) else None
