@@ -113,6 +113,9 @@ class _Query:
 
     def quick(self, database: sqlite3.Connection, where: str) -> Batch | None:
         """The rows, or None unless every value plainly fits the schema."""
+        if self._texts and not where:
+            # Without row ids, nothing holds two queries to one order.
+            return None
         printed = ", ".join(f'CAST(json_group_array("{name}") AS BLOB)' for name in self._numbers)
         try:
             arrays = database.execute(f"SELECT {printed} FROM {self._table} {where}").fetchone()
