@@ -16,10 +16,11 @@ from reportgen.model.results.changes import Method
 
 # Fewer samples than this say too little about their own spread.
 ENOUGH_SAMPLES = 5
+MANY_SAMPLES = 10
 # Scarce data is taken to vary by at least this much, or by the floor where that is lower.
 ASSUMED_NOISE = 0.05
 # How many samples that assumption is worth. A low number gives heavy tails, as timings have.
-_ASSUMED_FREEDOM = 8
+ASSUMED_FREEDOM = 8
 _TRIM = 0.2
 _ONE_SIDED_CONFIDENCE = 0.95
 # Keeps exp() finite where the spread dwarfs the level.
@@ -35,21 +36,26 @@ class Spread(NamedTuple):
     freedom: float
 
 
-class RunNoise(NamedTuple):
-    """From a history: the standard deviation of one run's value as a share of the level."""
-
-    share: float
-    runs: int
-
-
 class Evidence(NamedTuple):
     method: Method
     # What the samples themselves give. A single value gives none.
     interval: Interval | None
     # The same, or wider where scarce data leans on the assumed noise.
     cautious: Interval
-    # Two-sided, against no change, not yet corrected.
-    p_value: float
+    # The logarithm of the ratio. Where medians and means disagree, it is the smaller.
+    shift: float
+    # Each is fit to test `shift`. The first is the main one.
+    spreads: tuple[Spread, ...]
+
+    def p_value(self, between_runs: Spread | None = None) -> float:
+        """Two-sided, against no change, and not yet corrected.
+
+        Samples of one process share its luck, so two runs may differ by more than their samples tell.
+        """
+        return min(
+            _p_value(self.shift, between_runs if between_runs and between_runs.variance > own.variance else own)
+            for own in self.spreads
+        )
 
 
 def levels(base: Reading, new: Reading) -> tuple[float | None, float | None]:
@@ -59,8 +65,12 @@ def levels(base: Reading, new: Reading) -> tuple[float | None, float | None]:
     return base.center, new.center
 
 
+def fewest_samples(base: Reading, new: Reading) -> int:
+    return min(_size(base), _size(new))
+
+
 def method_for(base: Reading, new: Reading) -> Method:
-    fewest = min(_size(base), _size(new))
+    fewest = fewest_samples(base, new)
     if fewest < ENOUGH_SAMPLES:
         return "single value" if fewest == 1 else "few samples"
     return "samples" if min(len(base.samples), len(new.samples)) >= ENOUGH_SAMPLES else "summary"
@@ -72,7 +82,7 @@ def variation(reading: Reading) -> float | None:
     return None if deviation is None or not level else min(deviation / abs(level), _LARGEST_LOG)
 
 
-def weigh(base: Reading, new: Reading, ratio: float, assumed: float, noise: RunNoise | None = None) -> Evidence:
+def weigh(base: Reading, new: Reading, ratio: float, assumed: float) -> Evidence:
     """`ratio` is that of the two `levels`, both positive. `assumed` is the least variation granted to scarce data."""
     method = method_for(base, new)
     shifts = [math.log(ratio)]
@@ -89,17 +99,19 @@ def weigh(base: Reading, new: Reading, ratio: float, assumed: float, noise: RunN
     wide = _interval(shifts, cautious)
     if interval:
         wide = min(wide[0], interval[0]), max(wide[1], interval[1])
-    # Samples of one process share its luck, so a history may show more noise than they do.
-    if noise and 2 * noise.share**2 > cautious.variance:
-        cautious = Spread(2 * noise.share**2, max(noise.runs - 1, _ASSUMED_FREEDOM))
-    agreed = min(map(abs, shifts)) if min(shifts) * max(shifts) > 0 else 0.0
-    return Evidence(method, interval, wide, _p_value(agreed, cautious))
+    spreads = [cautious]
+    if ENOUGH_SAMPLES <= fewest_samples(base, new) < MANY_SAMPLES:
+        # So few degrees of freedom would ask more of five samples than the assumption asks of three.
+        granted = assumed**2 * (1 / _size(base) + 1 / _size(new))
+        spreads.append(Spread(max(own.variance, granted), own.freedom + 2 * ASSUMED_FREEDOM))
+    agreed = min(shifts, key=abs) if min(shifts) * max(shifts) > 0 else 0.0
+    return Evidence(method, interval, wide, agreed, tuple(spreads))
 
 
 def mean_interval(base: Reading, new: Reading) -> Interval | None:
     """Welch's interval for the untrimmed means, which also feel the slowest samples."""
     shift = _mean_shift(base, new)
-    if shift is None or min(_size(base), _size(new)) < ENOUGH_SAMPLES:
+    if shift is None or fewest_samples(base, new) < ENOUGH_SAMPLES:
         return None
     return _interval([shift], _joined(_plain(base), _plain(new)))
 
@@ -175,7 +187,7 @@ def _moderated(reading: Reading, other: Reading, assumed: float) -> Spread:
     if size >= ENOUGH_SAMPLES:
         return _plain(reading)
     seen = variation(other if size == 1 else reading) or 0.0
-    return Spread(max(seen, assumed) ** 2 / size, _ASSUMED_FREEDOM + size - 1)
+    return Spread(max(seen, assumed) ** 2 / size, ASSUMED_FREEDOM + size - 1)
 
 
 def _joined(first: Spread, second: Spread) -> Spread:
@@ -200,4 +212,4 @@ def _p_value(shift: float, spread: Spread) -> float:
 
     if spread.variance == 0:
         return 0.0 if shift else 1.0
-    return 2 * float(stdtr(spread.freedom, -shift / math.sqrt(spread.variance)))
+    return 2 * float(stdtr(spread.freedom, -abs(shift) / math.sqrt(spread.variance)))

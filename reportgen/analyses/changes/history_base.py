@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.analyses.changes.evidence import RunNoise
+from reportgen.analyses.changes.noise import RunNoise
 from reportgen.analyses.changes.subjects import device_key
 from reportgen.analyses.steps import run_noise
 from reportgen.analyses.tracks import Point, tracks

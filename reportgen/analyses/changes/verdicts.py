@@ -10,17 +10,14 @@ from statistics import median
 from typing import NamedTuple
 
 from reportgen.analyses.changes import evidence as stats
-from reportgen.analyses.changes.evidence import Evidence, Interval, RunNoise
+from reportgen.analyses.changes.evidence import Evidence, Interval, Spread
+from reportgen.analyses.changes.noise import RunNoise, scatter
 from reportgen.model.formatting import percent, quantity, signed_percent
 from reportgen.model.history import Reading
 from reportgen.model.results.changes import Method, Verdict
 
 # Two-sided and over all metrics together, so chance alone calls a regression in at most 1 comparison in 100.
 ALPHA = 0.02
-# A history widens a floor to this many standard deviations of the difference between two runs.
-NOISE_SIGMAS = 3.0
-# From this many runs on, a history's noise replaces the noise that scarce data is assumed to have.
-TRUSTED_RUNS = 10
 
 SCARCE: dict[Method, str] = {"single value": "a single value", "few samples": "few samples"}
 
@@ -61,21 +58,34 @@ def effect_of(base: Reading, new: Reading) -> float | None:
 def judge(questions: Sequence[Question]) -> list[Answer]:
     typical = _typical_variation(questions)
     weighed = [_weigh(question, typical.get(question.new.metric, 0.0)) for question in questions]
-    corrected: dict[int, float] = {}
+    crowds: dict[str, list[Evidence]] = defaultdict(list)
+    for question, evidence in zip(questions, weighed, strict=True):
+        if evidence and question.gated:
+            crowds[question.new.metric].append(evidence)
+    scatters = {metric: scatter(crowd) for metric, crowd in crowds.items()}
+    answers = {}
     for gated in (True, False):
-        family = {index: one.p_value for index, one in enumerate(weighed) if one and questions[index].gated == gated}
-        corrected.update(zip(family, stats.holm(list(family.values())), strict=True))
-    return [
-        _tested(question, evidence, corrected[index]) if evidence else _untested(question)
-        for index, (question, evidence) in enumerate(zip(questions, weighed, strict=True))
-    ]
+        family = {index: one for index, one in enumerate(weighed) if one and questions[index].gated == gated}
+        between = {index: _between_runs(questions[index], scatters) for index in family}
+        p_values = stats.holm([evidence.p_value(between[index]) for index, evidence in family.items()])
+        for (index, evidence), p_value in zip(family.items(), p_values, strict=True):
+            answers[index] = _tested(questions[index], evidence, p_value, between[index])
+    return [answers.get(index) or _untested(question) for index, question in enumerate(questions)]
+
+
+def _between_runs(question: Question, scatters: dict[str, Spread | None]) -> Spread | None:
+    if question.noise and question.noise.is_trusted:
+        return question.noise.spread
+    return max(
+        filter(None, (question.noise and question.noise.spread, scatters.get(question.new.metric))), default=None
+    )
 
 
 def _typical_variation(questions: Sequence[Question]) -> dict[str, float]:
     """Per metric, how much readings of few samples vary. On a noisy machine one of them may look steady by luck."""
     seen: dict[str, list[float]] = defaultdict(list)
     for question in questions:
-        if stats.method_for(question.base, question.new) == "few samples":
+        if 1 < stats.fewest_samples(question.base, question.new) < stats.MANY_SAMPLES:
             seen[question.new.metric] += [stats.variation(side) or 0.0 for side in (question.base, question.new)]
     # The median of a few samples' standard deviations falls short of the true one by about this factor.
     return {metric: median(values) / 0.8 for metric, values in seen.items()}
@@ -85,9 +95,9 @@ def _weigh(question: Question, typical: float) -> Evidence | None:
     effect = effect_of(question.base, question.new)
     if question.exact or effect is None or effect <= -1 or (question.base.center or 0) <= 0:
         return None
-    trusted = question.noise is not None and question.noise.runs >= TRUSTED_RUNS
+    trusted = question.noise is not None and question.noise.is_trusted
     assumed = 0.0 if trusted else max(min(question.floor, stats.ASSUMED_NOISE), typical)
-    return stats.weigh(question.base, question.new, 1 + effect, assumed, question.noise)
+    return stats.weigh(question.base, question.new, 1 + effect, assumed)
 
 
 def _untested(question: Question) -> Answer:
@@ -104,13 +114,16 @@ def _untested(question: Question) -> Answer:
     return Answer(_direction(new, rose), "An exact count, so the change is real.", method, question.floor)
 
 
-def _tested(question: Question, evidence: Evidence, p_value: float) -> Answer:
+def _tested(question: Question, evidence: Evidence, p_value: float, between: Spread | None) -> Answer:
     floor, named = question.floor, f"the {_share(question.floor)} floor"
-    if question.noise and (widened := math.expm1(NOISE_SIGMAS * math.sqrt(2) * question.noise.share)) > floor:
+    if question.noise and (widened := question.noise.floor) > floor:
         floor, named = widened, f"the {_share(widened)} floor (widened to the noise of {question.noise.runs} runs)"
     effect = effect_of(question.base, question.new) or 0.0
     if abs(effect) <= floor + 1e-12:
         verdict, reason = _within_floor(question, evidence, floor, named)
+    elif p_value > ALPHA and between and between.variance > evidence.spreads[0].variance:
+        moves = f"results vary by about {_share(math.sqrt(between.variance))} between these runs"
+        verdict, reason = "inconclusive", f"Beyond {named}, but {moves}, so it may be chance (p = {p_value:.2g})."
     else:
         verdict, reason = _beyond_floor(question, evidence, p_value, floor, named)
     return Answer(verdict, reason, evidence.method, floor, evidence.interval, p_value)
