@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist, quantiles
 from typing import NamedTuple
@@ -11,7 +12,6 @@ from reportgen.analyses.intervals import t_quantile, welch_interval
 from reportgen.model.metric import Metric
 from reportgen.model.units import Better
 
-NOISY_CV = 0.05
 # Samples of one run share its clocks and its memory layout, so their spread understates a rerun's.
 SMALLEST_GAIN = 0.01
 SMALLEST_GAIN_WITHOUT_SPREAD = 0.05
@@ -21,7 +21,8 @@ _FEWEST_FOR_QUARTILES = 10
 _WIDEST = 20.0
 
 
-class Estimate(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Estimate:
     """A metric's median (else its mean), and the standard error of that."""
 
     value: float
@@ -91,7 +92,3 @@ def _logarithm(of: Estimate) -> Metric:
 def _widening(picked_from: int) -> float:
     """Bonferroni's correction, as a factor on a 95% interval."""
     return NormalDist().inv_cdf(1 - 0.025 / max(1, picked_from)) / NormalDist().inv_cdf(0.975)
-
-
-def is_noisy(metric: Metric | None) -> bool:
-    return metric is not None and (metric.cv or 0) > NOISY_CV

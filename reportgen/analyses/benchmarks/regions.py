@@ -28,7 +28,7 @@ def finding_for(run: RunResult, prefix: str) -> Finding | None:
     seconds = {region.name: (region.self_s if by_self else region.total_s) or 0.0 for region in timed}
     ranked = sorted(timed, key=lambda region: (-seconds[region.name], region.name))[:_MOST_NAMED]
     whole = sum(seconds.values())
-    parts = []
+    parts: list[str] = []
     for region in ranked:
         share = f", {percent(seconds[region.name] / whole, 0)}" if by_self and whole else ""
         threads = f", summed over {region.threads} threads or ranks" if region.threads > 1 and not parts else ""

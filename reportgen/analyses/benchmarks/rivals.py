@@ -121,7 +121,8 @@ def _contest(run: RunResult, group: list[Result], prefix: str, weight: float) ->
         lead = f"{factor(found.value)} {more} than {other.name} ({other.value}{interval})"
         text = f"{best.name} ({best.value}) is {f'the {top} of {len(group)}: ' if len(group) > 2 else ''}{lead}"
         if tied:
-            text += f"; {listed([result.name for result in tied], 3)} {'ties' if len(tied) == 1 else 'tie'} with it within {margin}"
+            verb = "ties" if len(tied) == 1 else "tie"
+            text += f"; {listed([result.name for result in tied], 3)} {verb} with it within {margin}"
         text, figure = f"{text}.", factor(found.value)
     return Finding(
         text=prefix + text,

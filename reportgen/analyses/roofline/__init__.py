@@ -80,7 +80,7 @@ def _points(run: RunResult, threads: int | None, ceiling: Ceiling, series: dict[
 def _series_names(run: RunResult, config: Config) -> dict[str, str]:
     """For each kernel or benchmark in a sweep, its curve's name."""
     experiments = find_experiments([run], config.sweeps).experiments
-    names = {}
+    names: dict[str, str] = {}
     for experiment in experiments:
         family = family_label(experiment)
         for curve in experiment.curves.values():
@@ -95,15 +95,15 @@ def _caveats(run: RunResult, roofs: Sequence[Roof], points: Sequence[RooflinePoi
     uncounted = [point.name for point in primary if "tensor work not counted" in point.flags]
     unjudged = [point.name for point in primary if not point.bound and "tensor work not counted" not in point.flags]
     if not roofs:
-        yield "The input gives no peaks, so no point has a roof or a bound. A [[peaks]] entry in reportgen.toml adds them."
+        yield "The input gives no peaks, so no point has a roof or a bound. [[peaks]] in reportgen.toml adds them."
     elif unjudged:
-        yield f"For {listed(unjudged, 3)}, a roof of the right precision or memory level is missing, so no bound is given."
+        yield f"No bound is given for {listed(unjudged, 3)}: a roof of the right precision or level is missing."
     if uncounted:
-        yield f"The counters leave out tensor-core work, so the point is too low and not judged for {listed(uncounted, 3)}."
+        yield f"Too low and not judged, as the counters leave out tensor-core work: {listed(uncounted, 3)}."
     if any(point.kernel and point.basis == "estimated" for point in primary):
         yield "Counters and times come from different captures, so the rates are estimates."
     if any(not point.kernel and not point.primary and not point.bound for point in points):
-        yield "Points whose data stays in a cache have no roof for that level, and are set against the compute peak alone."
+        yield "Points whose data stays in a cache have no memory roof, and are set against the compute peak alone."
     if any(roof.place == CONFIG for roof in roofs):
         yield f"From reportgen.toml: the {listed([roof.name for roof in roofs if roof.place == CONFIG], 7)} peaks."
     drawn = {point.kernel for point in points}

@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from reportgen.analyses.differences import is_noisy
 from reportgen.analyses.roofline.roofs import CONFIG, LEVELS, PRECISIONS, Ceiling
+from reportgen.model.noise import is_noisy
 from reportgen.model.results.kernels import Kernel
 from reportgen.model.results.rooflines import MeasuredPoint, Roof, RooflinePoint
 

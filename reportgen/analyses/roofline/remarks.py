@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.analyses.differences import NOISY_CV, is_noisy
 from reportgen.model.formatting import counted, factor, listed, number, percent, quantity, signed_percent
+from reportgen.model.noise import NOISY_CV, is_noisy
 from reportgen.model.results.remarks import Basis, Finding, Notice
 from reportgen.model.results.rooflines import Roof, Roofline, RooflinePoint
 from reportgen.model.results.runs import RunResult

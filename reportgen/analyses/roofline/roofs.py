@@ -19,7 +19,7 @@ LEVELS = ("dram", "l2", "l1", "shared")
 Kind = Literal["compute", "memory"]
 
 _QUANTITY = re.compile(r"\s*((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(\S.*)")
-_KEYS: dict[str, Kind] = {name: "compute" for name in PRECISIONS} | {name: "memory" for name in LEVELS[:3]}
+_KEYS: dict[str, Kind] = {name: "compute" if name in PRECISIONS else "memory" for name in PRECISIONS + LEVELS[:3]}
 
 
 def applies(setting: PeakSetting, run: RunResult) -> bool:

@@ -11,9 +11,10 @@ from itertools import combinations
 from statistics import median
 from typing import NamedTuple
 
+from reportgen.model.results.sweeps import POOR_FIT
+
 Points = Sequence[tuple[float, float]]
 
-POOR_FIT = 0.10
 _FLAT = 1.05
 _RISEN = 1.5
 _DIP = 0.85

@@ -8,6 +8,7 @@ from reportgen.analyses.sweeps.axes import Curve, Experiment
 from reportgen.analyses.sweeps.numbered import numbered
 from reportgen.analyses.sweeps.variants import PATTERN, Value, Variant
 from reportgen.model.results.kernels import Kernel
+from reportgen.model.results.sweeps import x_text
 
 _LONGEST_ARGUMENTS = 48
 # HIP spells its vector types as templates.
@@ -17,7 +18,7 @@ _HIP_VECTOR = re.compile(r"HIP_vector_type<(\w+), ?(\d)u?>")
 def spelled(value: Value | None) -> str:
     """A parameter's value as it would be typed."""
     if isinstance(value, float | int):
-        return f"{value:.0f}" if value == int(value) and abs(value) < 1e15 else f"{value:.6g}"
+        return x_text(value)
     return "none" if value is None else _HIP_VECTOR.sub(r"\1\2", value)
 
 

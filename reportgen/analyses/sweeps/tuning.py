@@ -70,4 +70,4 @@ def _natural_baseline(trace: Trace) -> float | str:
     """The variant that says it is untuned, else the one that has no factor at all, else the smallest value."""
     untuned = [label for label in trace.references if is_baseline(label)]
     bare = [label for label, r in trace.references.items() if label in (r.variant.base, r.variant.name)]
-    return [*untuned, *bare, min(trace.points)][0]
+    return (untuned + bare)[0] if untuned or bare else min(trace.points)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from reportgen.analyses.differences import SMALLEST_GAIN_WITHOUT_SPREAD, Gain
-from reportgen.analyses.sweeps.growth import POOR_FIT, Growth, Points, worst_residual
+from reportgen.analyses.sweeps.growth import Growth, Points, worst_residual
 from reportgen.analyses.sweeps.labels import spelled
 from reportgen.analyses.sweeps.readings import Measured, Reading, Trace
 from reportgen.analyses.sweeps.tuning import Tuning, reading_at
 from reportgen.analyses.sweeps.vocabulary import words
 from reportgen.model.formatting import factor, listed, number, percent, quantity
+from reportgen.model.results.sweeps import POOR_FIT
 
 _NEAR_TOP = 0.9
 _FLAT = 1.1
@@ -167,7 +168,8 @@ def shape_verdict(measured: Measured, points: Points) -> str:
         ("low", min(ys), _FLAT * min(ys) < min(ends)),
     ):
         if stands_out and y not in ends:
-            return f"{_course(measured, points)}, with a {word} of {quantity(y, unit)} at {spelled(points[ys.index(y)][0])}."
+            x = spelled(points[ys.index(y)][0])
+            return f"{_course(measured, points)}, with a {word} of {quantity(y, unit)} at {x}."
     return f"{_course(measured, points)}."
 
 

@@ -9,6 +9,13 @@ from msgspec import Struct, field
 from reportgen.model.results.remarks import Basis
 from reportgen.model.units import Better
 
+POOR_FIT = 0.10
+
+
+def x_text(value: float) -> str:
+    """A parameter's value as it would be typed: never rounded to three digits, as a measurement is."""
+    return f"{value:.0f}" if value == int(value) and abs(value) < 1e15 else f"{value:.6g}"
+
 
 class SweepPoint(Struct, frozen=True, kw_only=True):
     x: float
