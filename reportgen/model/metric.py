@@ -48,14 +48,17 @@ def single(value: float, unit: str | None, better: Better | None = None) -> Metr
 
 
 def from_samples(
-    samples: Sequence[float] | NDArray[np.float64], unit: str | None, better: Better | None = None
+    samples: Sequence[float] | NDArray[np.float64],
+    unit: str | None,
+    better: Better | None = None,
+    most: int = MAX_SAMPLES,
 ) -> Metric:
-    """The statistics of one or more finite samples."""
+    """The statistics of one or more finite samples, of which `most` are kept."""
     count = len(samples)
     if count == 1:
         return single(float(samples[0]), unit, better)
     values = np.asarray(samples, dtype=np.float64)
-    kept = values if count <= MAX_SAMPLES else values[np.linspace(0, count - 1, MAX_SAMPLES).astype(np.int64)]
+    kept = values if count <= most else values[np.arange(most) * (count - 1) // (most - 1)]
     ordered = np.sort(values)
     mean = float(ordered.sum()) / count
     deviations = ordered - mean

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _BRACKET_OR_COMMA = re.compile(r"->|[<>()\[\]{},]")
+_OPENING = re.compile(r"[<(]")
 _ANONYMOUS = re.compile(r"\(anonymous namespace\)::|<unnamed>::|unnamed>::")
 _CAST = re.compile(r"\((?:unsigned |signed )?(?:int|long|long long|short|char|bool)\)(?=-?\d)")
 _INTEGER = re.compile(r"(?:\([\w ]+\))?(-?\d+)[uUlL]*")
@@ -54,11 +55,11 @@ def parse(name: str) -> Signature:
     text = _ANONYMOUS.sub("", name).strip()
     base, position = "", 0
     arguments: list[str] = []
-    while opening := re.compile(r"[<(]").search(text, position):
+    while opening := _OPENING.search(text, position):
         words = text[position : opening.start()]
         if words.strip():
             # Brackets that more of the name follows belong to a class or to the return type.
-            base, arguments = (words if words.startswith(" ") else base + words), []
+            base, arguments = _continued(base, words), []
         end, items = _group_end(text, opening.start())
         if opening[0] == "(":
             parameters = None if end is None else text[opening.end() : end]
@@ -67,8 +68,13 @@ def parse(name: str) -> Signature:
             return Signature(_without_return_type(base or text), tuple(items), None, complete=False)
         arguments, position = items, end + 1
     if (rest := text[position:]).startswith("::") or not base:
-        base, arguments = base + rest, []
+        base, arguments = _continued(base, rest), []
     return Signature(_without_return_type(base), tuple(arguments), None)
+
+
+def _continued(base: str, words: str) -> str:
+    """After a bracket, a space ends a return type such as `std::enable_if<true, void>::type`."""
+    return words.split()[-1] if base and " " in words.rstrip() else base + words
 
 
 def _without_return_type(base: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
+from reportgen.model.config import Config
 from reportgen.model.results.remarks import Inference
 from reportgen.model.results.runs import Input, RunResult
 from reportgen.model.timeline import Timeline
@@ -19,3 +20,13 @@ class RunSummary(Struct, frozen=True, kw_only=True):
 class FileSummary(Struct, frozen=True, kw_only=True):
     input: Input
     runs: tuple[RunSummary, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class Dataset(Struct, frozen=True, kw_only=True):
+    """What `load` gives and `analyze` takes. Its fields are not public."""
+
+    inputs: tuple[Input, ...]
+    runs: tuple[RunSummary, ...]
+    warnings: tuple[str, ...] = ()
+    config: Config = Config()

@@ -10,6 +10,9 @@ from reportgen.model.metric import Metric
 
 # `mixed` iterations hold both graph replays and plain launches. Counter files do not tell: `unknown`.
 Mode = Literal["eager", "graph", "mixed", "unknown"]
+IterationSource = Literal[
+    "graph replays", "profiler steps", "ranges", "launch sequence", "launch counts", "config", "whole run"
+]
 
 
 class Member(Struct, frozen=True, kw_only=True):
@@ -29,7 +32,7 @@ class Phase(Struct, frozen=True, kw_only=True):
     mode: Mode
     iterations: int
     # What marks an iteration. `whole run` means that nothing repeats, and one iteration is assumed.
-    source: Literal["graph replays", "profiler steps", "ranges", "launch sequence", "config", "whole run"]
+    source: IterationSource
     # In order of first launch. Empty for a graph that was traced whole.
     members: tuple[Member, ...] = ()
     # Per iteration, by name: launches, span_s, busy_s, idle_within_s, idle_between_s, period_s, kernel_s,

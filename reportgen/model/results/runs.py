@@ -18,10 +18,17 @@ class Input(Struct, frozen=True, kw_only=True):
     path: str
     format: str | None
     status: Literal["read", "skipped", "rejected"]
+    # What is wrong and what to do. It starts with `place`, where the fault has one.
     message: str | None = None
+    place: str | None = None
     size_bytes: int | None = None
     sha256: str | None = None
     records: int | None = None
+
+    @property
+    def problem(self) -> str:
+        """The message, after the file's name."""
+        return f"{self.path}{', ' if self.place else ': '}{self.message}"
 
 
 class RunResult(Struct, frozen=True, kw_only=True):

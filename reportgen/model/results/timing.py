@@ -25,6 +25,8 @@ class TimeSplit(Struct, frozen=True, kw_only=True):
     gap_s: float
     # Idle before work whose launch call was not recorded.
     unattributed_idle_s: float
+    # The longest single idle stretch, which is part of the three above.
+    longest_idle_s: float = 0.0
     # From the start of a launch call to the start of its kernel, for launches onto an idle device.
     launch_latency: Metric | None = None
 

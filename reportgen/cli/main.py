@@ -1,0 +1,90 @@
+"""The `reportgen` command: it finds the subcommand, and turns every failure into a message and an exit code."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+
+import click
+
+from reportgen.cli import exit_codes
+from reportgen.model.errors import InputError, PublishError
+
+COMMANDS = ("build", "summary", "validate", "init", "compare", "record")
+
+
+class _Commands(click.Group):
+    """Each command is the `command` of the module of its name, imported when it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"reportgen.cli.{cmd_name}").command
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="reportgen")
+def group() -> None:
+    """Profiler and benchmark files in, a static report with the conclusions out.
+
+    Start with: reportgen build RESULTS_FOLDER
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        # click's own handling would exit 1 on a closed pipe or an interrupt, and 1 means a regression.
+        with group.make_context("reportgen", list(arguments)) as context:
+            return int(group.invoke(context) or exit_codes.DONE)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.ClickException as error:
+        error.show()
+        return exit_codes.BAD_INPUT
+    except InputError as error:
+        return _fail(str(error), exit_codes.BAD_INPUT)
+    except PublishError as error:
+        return _fail(str(error), exit_codes.PUBLISH_FAILED)
+    except (KeyboardInterrupt, click.Abort):
+        return _fail("Interrupted. An earlier report is unchanged.", exit_codes.INTERRUPTED)
+    except BrokenPipeError:
+        # The reader, such as `head`, has all it wants. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return exit_codes.DONE
+    except MemoryError:
+        return _fail("reportgen ran out of memory. An earlier report is unchanged.", exit_codes.FAULT)
+    except Exception as error:
+        return _fail(_fault_text(error), exit_codes.FAULT)
+
+
+def _fault_text(error: Exception) -> str:
+    if os.environ.get("REPORTGEN_DEBUG"):
+        traceback.print_exception(error)
+    return (
+        f"reportgen failed: {type(error).__name__}: {error}\n"
+        "  This is a fault in reportgen. Please report it, with what REPORTGEN_DEBUG=1 prints."
+    )
+
+
+def _fail(text: str, code: int) -> int:
+    from reportgen.cli.output import complain
+
+    complain(text)
+    return code
+
+
+def main() -> None:
+    # BLAS is never used, and starting its threads is a third of NumPy's import time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,117 @@
+"""The stages in order: files, runs, summaries, analyses, report, site. No other module knows them all."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from reportgen.analyses import benchmarks, kernel_findings, roofline, sweeps
+from reportgen.analyses.limiter import with_diagnosis
+from reportgen.analyses.outcome import Outcome
+from reportgen.analyses.work import with_configured_work
+from reportgen.config import LoadedConfig, find_config, load_config
+from reportgen.model.config import Config
+from reportgen.model.errors import InputError
+from reportgen.model.report import Report
+from reportgen.model.results.remarks import Notice
+from reportgen.model.results.runs import RunResult
+from reportgen.model.summary import Dataset
+from reportgen.readers.finding import find_files
+from reportgen.summarize.labels import with_labels
+from reportgen.summarize.rates import with_rates
+from reportgen.summarize.scheduling import Progress, summarize_files
+
+StrPath = str | os.PathLike[str]
+
+
+def load(
+    inputs: StrPath | Iterable[StrPath], config: StrPath | None = None, *, executor: Executor | None = None
+) -> Dataset:
+    """Read files and folders, and reduce each file to a small summary.
+
+    `config` is the path of a reportgen.toml; without it, one is looked for as the command does. With an `executor`,
+    the files are read there, so its workers must see them under the same paths. A bad file is listed in the
+    report's `inputs` as rejected. InputError is raised for a bad config, or where there is nothing to read.
+    """
+    paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else [Path(path) for path in inputs]
+    return require_runs(read_dataset(paths, None if config is None else Path(config), executor=executor))
+
+
+def read_dataset(
+    paths: Sequence[Path],
+    config: Path | LoadedConfig | None,
+    *,
+    output: Path | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Dataset:
+    loaded = config if isinstance(config, LoadedConfig) else load_config(config or find_config(paths))
+    files = find_files(paths, loaded.files | ({Path(os.path.realpath(output))} if output else set()))
+    summaries = summarize_files(files, loaded.config, executor, progress)
+    runs = tuple(run for summary in summaries for run in summary.runs)
+    warnings = [text for summary in summaries for text in summary.warnings]
+    return Dataset(
+        inputs=tuple(summary.input for summary in summaries),
+        runs=runs,
+        warnings=(*warnings, *(text for run in runs for text in run.warnings)),
+        config=loaded.config,
+    )
+
+
+def require_runs(dataset: Dataset) -> Dataset:
+    if any(file.status == "read" for file in dataset.inputs):
+        return dataset
+    rejected = [file for file in dataset.inputs if file.status == "rejected"]
+    lines = [file.problem for file in rejected or dataset.inputs[:10]]
+    fix = None if rejected else "docs/formats.md lists the formats, and how to capture each."
+    raise InputError("\n".join([*lines, "There is nothing to read, so nothing was written."]), None, fix)
+
+
+def analyze(dataset: Dataset) -> Report:
+    """Derive every metric and finding. The result is what report.json holds."""
+    config = dataset.config
+    runs = with_labels([summary.run for summary in dataset.runs])
+    runs = [_derived(run, config) for run in runs]
+    swept, roofs = sweeps.analyze(runs, config), roofline.analyze(runs, config)
+    outcomes: list[Outcome[Any]] = [swept, roofs, kernel_findings.analyze(runs), benchmarks.analyze(runs, config)]
+    return Report(
+        title=config.title,
+        inputs=dataset.inputs,
+        findings=tuple(sorted((f for outcome in outcomes for f in outcome.findings), key=lambda f: -f.weight)),
+        warnings=(*(Notice(text=text) for text in dataset.warnings), *(w for o in outcomes for w in o.warnings)),
+        inferences=(*(i for s in dataset.runs for i in s.inferences), *(i for o in outcomes for i in o.inferences)),
+        runs=tuple(runs),
+        sweeps=tuple(swept.results),
+        rooflines=tuple(roofs.results),
+        notes=config.notes,
+    )
+
+
+def _derived(run: RunResult, config: Config) -> RunResult:
+    run = with_rates(with_configured_work(benchmarks.with_configured_metrics(run, config), config))
+    return replace(run, kernels=tuple(map(with_diagnosis, run.kernels)))
+
+
+def with_history(report: Report, folder: Path, config: Config) -> Report:
+    from reportgen.analyses.trends import with_trends
+    from reportgen.publish.history import read_history
+
+    return with_trends(report, read_history(folder), config)
+
+
+def write_site(report: Report, folder: StrPath, *, dataset: Dataset | None = None, single_file: bool = False) -> None:
+    """Write the report's pages, report.json, summary.md and CSV files, in place of an earlier report in `folder`.
+
+    The timelines and the config's CSS come from `dataset`; without it, the site has neither.
+    """
+    from reportgen.render.folder import write_folder
+    from reportgen.render.site import site_files
+
+    timelines = {each.run.id: each.timeline for each in dataset.runs if each.timeline} if dataset else {}
+    css = dataset.config.css if dataset else ""
+    write_folder(Path(folder), site_files(report, timelines, single_file=single_file, css=css))

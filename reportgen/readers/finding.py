@@ -1,0 +1,102 @@
+"""From the INPUT arguments to the files under them, each with the name that the report gives it."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from reportgen.model.errors import InputError
+from reportgen.model.folders import holds_history, holds_report
+
+# Folders of installed code, which hold thousands of JSON and CSV files and no results.
+_PACKAGE_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
+
+
+@dataclass(frozen=True)
+class FoundFile:
+    path: Path
+    # Relative to its INPUT, with parent folders added where two would be equal.
+    name: str
+    # Named on the command line, so that an unknown format is an error.
+    named: bool
+    size_bytes: int = 0
+    # Why it cannot be opened at all.
+    problem: str | None = None
+
+
+def find_files(inputs: Sequence[Path], leave_out: frozenset[Path] = frozenset()) -> list[FoundFile]:
+    """Each file once, in a fixed order. `leave_out` holds resolved files and folders that are no input."""
+    found: dict[str, FoundFile] = {}
+    for given in inputs:
+        if not os.path.lexists(given):
+            raise InputError("there is no such file or folder.", None, "Check the path.", _printable(str(given)))
+        if holds_report(given) or holds_history(given):
+            cause = "this folder was written by reportgen, and holds no profiler files."
+            raise InputError(cause, None, "To set new results against it: reportgen compare FOLDER NEW", str(given))
+        for file in _walk(given, leave_out) if given.is_dir() else [_described(given, given.name, named=True)]:
+            key = os.path.realpath(file.path) if file.problem is None else str(file.path)
+            if key not in found or file.named:
+                found[key] = file
+    return sorted(_told_apart(list(found.values())), key=lambda file: file.name)
+
+
+def _walk(root: Path, leave_out: frozenset[Path]) -> Iterator[FoundFile]:
+    seen = {root.resolve()}
+    waiting = [root]
+    while waiting:
+        folder = waiting.pop(0)
+        try:
+            entries = sorted(folder.iterdir())
+        except OSError as error:
+            name = _printable(folder.relative_to(root).as_posix())
+            yield FoundFile(folder, name, folder == root, problem=f"it cannot be listed ({error.strerror}).")
+            continue
+        for entry in entries:
+            name, real = entry.relative_to(root).as_posix(), Path(os.path.realpath(entry))
+            if entry.name.startswith(".") or real in leave_out:
+                continue
+            if not os.path.isdir(entry):  # noqa: PTH112 - Path.is_dir raises where it may not look.
+                yield _described(entry, name, named=False)
+            elif real in seen or real in root.resolve().parents:
+                if entry.is_symlink():
+                    problem = "this link leads back to a folder that is searched anyway, or above it."
+                    yield FoundFile(entry, _printable(name), False, problem=problem)
+            elif entry.name not in _PACKAGE_FOLDERS and not holds_report(entry) and not holds_history(entry):
+                seen.add(real)
+                waiting.append(entry)
+
+
+def _described(path: Path, name: str, *, named: bool) -> FoundFile:
+    try:
+        size = path.stat().st_size
+        problem = None if path.is_file() else "this is a pipe or a device. Save its content to a file."
+    except OSError as error:
+        size, problem = 0, f"it cannot be opened ({error.strerror})."
+    return FoundFile(path.absolute(), _printable(name), named, size, problem)
+
+
+def _printable(name: str) -> str:
+    text = os.fsencode(name).decode("utf-8", "replace")
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _told_apart(files: list[FoundFile]) -> list[FoundFile]:
+    while True:
+        counts = Counter(file.name for file in files)
+        longer = [_with_parent(file) if counts[file.name] > 1 else file for file in files]
+        if longer == files:
+            break
+        files = longer
+    # Only names that differ in unprintable characters can still be equal.
+    return [
+        replace(file, name=f"{file.name} ({index})") if counts[file.name] > 1 else file
+        for index, file in enumerate(files, 1)
+    ]
+
+
+def _with_parent(file: FoundFile) -> FoundFile:
+    parts = Path(os.path.normpath(file.path.absolute())).parts[1:]
+    return replace(file, name=_printable("/".join(parts[-(file.name.count("/") + 2) :])))

@@ -1,0 +1,53 @@
+"""The reportgen.toml that `reportgen init` writes."""
+
+from __future__ import annotations
+
+import textwrap
+
+from reportgen.model.config import snippet
+from reportgen.model.report import Report
+
+_TOP = """\
+# What reportgen inferred from the inputs. Correct what is wrong, and remove the # from what you want to use.
+# In `match`, * stands for any text. docs/config.md lists every key.
+
+title = "Performance report"
+
+# To keep to the pairs and joins in this file:
+# infer_pairs = false
+
+# Markdown for any page: the text itself, or a .md file.
+# [notes]
+# overview = "What was measured, and why."
+"""
+
+_PEAKS = """\
+# Peaks give the roofline its roofs. These figures are only examples.
+# [[peaks]]
+# fp32 = "19.5 TFLOP/s"
+# dram = "1.555 TB/s"
+"""
+
+
+def starter_config(report: Report) -> str:
+    blocks = [_TOP]
+    stated = set()
+    for inference in sorted(report.inferences, key=lambda inference: not inference.applied):
+        if inference.config and inference.config not in stated:
+            stated.add(inference.config)
+            lines = inference.config if inference.applied else _commented_out(inference.config)
+            blocks.append(f"{_comment(f'{inference.text} {inference.evidence}')}\n{lines}\n")
+    labels = (_commented_out(snippet("run", match=run.name, label=run.label)) for run in report.runs)
+    blocks.append("# What the pages call each run.\n" + "\n#\n".join(labels) + "\n")
+    if any(not roofline.roofs for roofline in report.rooflines):
+        blocks.append(_PEAKS)
+    return "\n".join(blocks)
+
+
+def _comment(text: str) -> str:
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return textwrap.fill(printable, 118, initial_indent="# ", subsequent_indent="# ")
+
+
+def _commented_out(lines: str) -> str:
+    return "\n".join(f"# {line}" for line in lines.split("\n"))

@@ -1,0 +1,171 @@
+"""Each kernel's figures, from records of single launches or of totals."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from reportgen.model.catalogue import CATALOGUE
+from reportgen.model.ids import anchor
+from reportgen.model.metric import Metric, from_samples, single
+from reportgen.model.names import demangle
+from reportgen.model.results.kernels import Kernel, RuleMessage, ShapeTime, Stall
+from reportgen.model.run import KernelRecord
+from reportgen.summarize.shapes import Geometry, listed_and_rest, samples_kept
+
+
+def kernel_names(records: Sequence[KernelRecord]) -> list[str]:
+    """Each record's kernel. Where a cut name may stand for several kernels, each record gets its own."""
+    seen: dict[str, int] = defaultdict(int)
+    names = []
+    for record in records:
+        name = demangle(record.name)
+        seen[name] += 1
+        names.append(f"{name} #{seen[name]}" if record.name_is_ambiguous and seen[name] > 1 else name)
+    return names
+
+
+def recorded_kernels(records: Sequence[KernelRecord], run_name: str, budget_share: float) -> list[Kernel]:
+    by_name: dict[str, list[KernelRecord]] = defaultdict(list)
+    for name, record in zip(kernel_names(records), records, strict=True):
+        by_name[name].append(record)
+    most = samples_kept(2 * len(by_name), budget_share)
+    return [_kernel(name, same, run_name, most) for name, same in by_name.items()]
+
+
+def with_sums(counters: dict[str, float]) -> dict[str, float]:
+    """With each level's traffic, where only its reads and writes are given."""
+    for level in ("dram", "l2"):
+        read, written = counters.get(f"{level}_read_bytes"), counters.get(f"{level}_write_bytes")
+        if read is not None and written is not None and f"{level}_bytes" not in counters:
+            counters = {f"{level}_bytes": read + written, **counters}
+    return counters
+
+
+def _kernel(name: str, records: list[KernelRecord], run_name: str, most: int) -> Kernel:
+    launches = sum(record.launches for record in records)
+    time = _time(records, most)
+    times = [record.total_s for record in records if record.total_s is not None]
+    # Launches without a time are taken to last as long as the others.
+    total_s = math.fsum(times) if len(times) == len(records) else time and (time.mean or 0.0) * launches
+    by_launch = [float(record.launches) for record in records]
+    by_time = times if len(times) == len(records) and all(times) else by_launch
+    stalls = _means([record.stalls for record in records], by_time)
+    return Kernel(
+        id=anchor("kernel", run_name, name),
+        name=name,
+        short_name=name,
+        place=records[0].place,
+        launches=launches,
+        total_s=total_s if isinstance(total_s, float) else None,
+        time=time,
+        shapes=_shapes(records, by_time, time, most),
+        counters=with_sums(_counters(records, by_launch, by_time)),
+        stalls=tuple(
+            Stall(reason=reason, share=share) for reason, share in sorted(stalls.items(), key=lambda s: (-s[1], s[0]))
+        ),
+        raw=_raw(records, by_launch),
+        rules=_rules(record for _, record in sorted(zip(by_time, records, strict=True), key=lambda pair: -pair[0])),
+    )
+
+
+def _time(records: Sequence[KernelRecord], most: int) -> Metric | None:
+    timed = [(record, record.total_s) for record in records if record.total_s is not None and record.launches]
+    if not timed:
+        return None
+    if all(record.launches == 1 for record, _ in timed):
+        return from_samples([total for _, total in timed], "s", most=most)
+    count = sum(record.launches for record, _ in timed)
+    mean = math.fsum(total for _, total in timed) / count
+    parts = [single(total, "s") if record.launches == 1 else _spread(record, total) for record, total in timed]
+    squares = [
+        ((part.count or 1) - 1) * (part.stddev or 0.0) ** 2 + (part.count or 1) * ((part.mean or 0.0) - mean) ** 2
+        for part in parts
+    ]
+    lows = [part.mean if part.count == 1 else part.min for part in parts]
+    highs = [part.mean if part.count == 1 else part.max for part in parts]
+    spread_known = all(part.count == 1 or part.stddev is not None for part in parts)
+    return Metric(
+        unit="s",
+        better="lower",
+        count=count,
+        median=parts[0].median if len(parts) == 1 else None,
+        mean=mean,
+        stddev=math.sqrt(math.fsum(squares) / (count - 1)) if spread_known else None,
+        min=None if None in lows else min(low for low in lows if low is not None),
+        max=None if None in highs else max(high for high in highs if high is not None),
+    )
+
+
+def _spread(record: KernelRecord, total_s: float) -> Metric:
+    return Metric(
+        unit="s",
+        count=record.launches,
+        mean=total_s / record.launches,
+        median=record.median_s,
+        stddev=record.stddev_s,
+        min=record.min_s,
+        max=record.max_s,
+    )
+
+
+def _shapes(records: list[KernelRecord], weights: list[float], time: Metric | None, most: int) -> tuple[ShapeTime, ...]:
+    rows: dict[Geometry, list[int]] = defaultdict(list)
+    for row, record in enumerate(records):
+        rows[Geometry(record.grid, record.block)].append(row)
+    parts = list(rows.values())
+    entries = []
+    for geometry, members in listed_and_rest(list(rows), [sum(weights[row] for row in part) for part in parts]):
+        own = [records[row] for member in members for row in parts[member]]
+        own_time = time if len(own) == len(records) else _time(own, most)
+        launches = sum(record.launches for record in own)
+        entries.append(ShapeTime(grid=geometry.grid, block=geometry.block, launches=launches, time=own_time))
+    return tuple(entries)
+
+
+def _means(values: Sequence[Mapping[str, float]], weights: Sequence[float]) -> dict[str, float]:
+    """Each key's weighted mean, over the records that have it."""
+    if len(values) == 1:
+        return dict(values[0])
+    sums: dict[str, float] = defaultdict(float)
+    totals: dict[str, float] = defaultdict(float)
+    for mapping, weight in zip(values, weights, strict=True):
+        for key, value in mapping.items():
+            sums[key] += value * weight
+            totals[key] += weight
+    return {key: total / totals[key] for key, total in sums.items() if totals[key]}
+
+
+def _counters(records: list[KernelRecord], by_launch: list[float], by_time: list[float]) -> dict[str, float]:
+    if len(records) == 1:
+        return records[0].counters
+    values = [record.counters for record in records]
+    counters, rates = _means(values, by_launch), _means(values, by_time)
+    for name in counters:
+        if CATALOGUE[name].kind == "rate":
+            counters[name] = rates[name]
+        elif CATALOGUE[name].kind == "setting":
+            counters[name] = max(own[name] for own in values if name in own)
+    return counters
+
+
+def _raw(records: list[KernelRecord], by_launch: list[float]) -> dict[str, float | str]:
+    """Numbers as their mean per launch; text as the first launch has it."""
+    if len(records) == 1:
+        return records[0].raw
+    raw: dict[str, float | str] = dict(records[0].raw)
+    for record in records:
+        if record.raw.keys() != raw.keys():
+            raw |= {key: value for key, value in record.raw.items() if key not in raw}
+    numbers = [{key: value for key, value in r.raw.items() if not isinstance(value, str)} for r in records]
+    return raw | _means(numbers, by_launch)
+
+
+def _rules(longest_first: Iterable[KernelRecord]) -> tuple[RuleMessage, ...]:
+    """Each rule's messages from the longest launch that has any, since they differ only in their figures."""
+    by_rule: dict[str, list[RuleMessage]] = {}
+    for record in longest_first:
+        for rule in {message.rule: None for message in record.rules if message.rule not in by_rule}:
+            by_rule[rule] = [message for message in record.rules if message.rule == rule]
+    return tuple(message for messages in by_rule.values() for message in messages)

@@ -1,0 +1,144 @@
+"""The phases of a run without timestamps: launches, bytes and kernel time per iteration."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.model.config import RunSetting, snippet
+from reportgen.model.metric import Metric, from_samples, single
+from reportgen.model.results.kernels import Kernel
+from reportgen.model.results.phases import IterationSource, Member, Phase
+from reportgen.model.results.remarks import Inference
+from reportgen.model.run import KernelRecord
+from reportgen.summarize.recorded_kernels import kernel_names, with_sums
+from reportgen.summarize.repeats import (
+    Cut,
+    as_stated,
+    iteration_inference,
+    pattern_cut,
+    phase_names,
+    repeating_patterns,
+    whole_cut,
+)
+from reportgen.summarize.trace import groups
+
+_AMOUNTS = ("dram_bytes", "dram_read_bytes", "dram_write_bytes", "l2_bytes")
+# Launch counts give the iterations where kernels with this share of the launches are multiples of one count.
+_MOST = 0.9
+
+
+def ordered_phases(
+    records: Sequence[KernelRecord], kernels: Mapping[str, Kernel], setting: RunSetting
+) -> tuple[list[Phase], list[Inference]]:
+    """For one record per launch, in launch order."""
+    names = kernel_names(records)
+    by_name = _numbered(names)
+    by_shape = _numbered([(name, record.grid, record.block) for name, record in zip(names, records, strict=True)])
+    weights = np.array([record.total_s or 0.0 for record in records])
+    rows = np.arange(len(records))
+    patterns = repeating_patterns([by_shape, by_name], weights)
+    cuts = as_stated([pattern_cut(pattern, len(rows)) for pattern in patterns] or [whole_cut(rows)], rows, setting)
+    counters = [with_sums(record.counters) for record in records]
+    columns = {name: np.array([own.get(name, np.nan) for own in counters]) for name in (*_AMOUNTS, "registers")}
+    columns["kernel_s"] = np.array([np.nan if record.total_s is None else record.total_s for record in records])
+    ids = [kernels[name].id for name in names]
+    phases = [
+        _ordered_phase(name, cut, ids, by_name, columns)
+        for name, cut in zip(phase_names(["unknown"] * len(cuts)), cuts, strict=True)
+    ]
+    return phases, iteration_inference(cuts, setting.match)
+
+
+def _numbered(keys: Sequence[object]) -> NDArray[np.int64]:
+    index: dict[object, int] = {}
+    return np.array([index.setdefault(key, len(index)) for key in keys], dtype=np.int64)
+
+
+def _ordered_phase(
+    name: str,
+    cut: Cut,
+    ids: list[str],
+    by_name: NDArray[np.int64],
+    columns: Mapping[str, NDArray[np.float64]],
+) -> Phase:
+    count = cut.count
+    known = {key: values[cut.rows] for key, values in columns.items() if not np.isnan(values[cut.rows]).any()}
+    metrics = {"launches": from_samples(np.bincount(cut.iteration).astype(np.float64), "count", "lower")}
+    for key, values in known.items():
+        if key == "registers":
+            metrics[key] = single(float(values.max()), "count", "lower")
+        else:
+            sums = np.bincount(cut.iteration, values).astype(np.float64)
+            metrics[key] = from_samples(sums, "s" if key == "kernel_s" else "B", "lower")
+
+    def mean(key: str, own: NDArray[np.intp]) -> float | None:
+        return float(known[key][own].sum()) / count if key in known else None
+
+    members = tuple(
+        Member(
+            kernel=ids[cut.rows[own[0]]],
+            launches=len(own) / count,
+            time_s=mean("kernel_s", own),
+            dram_bytes=mean("dram_bytes", own),
+            l2_bytes=mean("l2_bytes", own),
+        )
+        for own in sorted(groups(by_name[cut.rows]), key=lambda own: int(own[0]))
+    )
+    return Phase(name=name, mode="unknown", iterations=count, source=cut.source, members=members, metrics=metrics)
+
+
+def totalled_phases(kernels: Sequence[Kernel], setting: RunSetting) -> tuple[list[Phase], list[Inference]]:
+    """For a file of totals, in which only the launch counts hint at iterations."""
+    launches = sum(kernel.launches for kernel in kernels)
+    source: IterationSource = "config"
+    inferences = []
+    count = setting.iterations or launches // (setting.launches_per_iteration or launches + 1)
+    common = _common_count(kernels, launches)
+    if not count:
+        count, source = common, "launch counts" if common > 1 else "whole run"
+        if count > 1:
+            evidence = f"Nearly all its kernels are launched {count:,} times, or a multiple of that."
+            lines = snippet("run", match=setting.match, iterations=count)
+            inferences = [
+                Inference(text=f"{setting.match} holds {count:,} iterations.", evidence=evidence, config=lines)
+            ]
+    # Kernels that ran less often than once an iteration are a prologue.
+    repeated = [kernel for kernel in kernels if kernel.launches >= count] or kernels
+    members = tuple(_totalled_member(kernel, count) for kernel in repeated)
+    totals: dict[str, tuple[str, list[float | None]]] = {
+        "launches": ("count", [member.launches for member in members]),
+        "kernel_s": ("s", [member.time_s for member in members]),
+    }
+    totals |= {name: ("B", [_amount(kernel, name, count) for kernel in repeated]) for name in _AMOUNTS}
+    metrics = {
+        name: Metric(unit=unit, better="lower", count=count, mean=sum(value or 0.0 for value in values))
+        for name, (unit, values) in totals.items()
+        if None not in values
+    }
+    phase = Phase(name="main", mode="unknown", iterations=count, source=source, members=members, metrics=metrics)
+    return [phase], inferences
+
+
+def _common_count(kernels: Sequence[Kernel], launches: int) -> int:
+    counts = np.array([kernel.launches for kernel in kernels])
+    fitting = [
+        int(count) for count in np.unique(counts) if counts[counts % max(count, 1) == 0].sum() >= _MOST * launches
+    ]
+    return max(fitting, default=1)
+
+
+def _amount(kernel: Kernel, name: str, count: int) -> float | None:
+    return kernel.counters[name] * kernel.launches / count if name in kernel.counters else None
+
+
+def _totalled_member(kernel: Kernel, count: int) -> Member:
+    return Member(
+        kernel=kernel.id,
+        launches=kernel.launches / count,
+        time_s=None if kernel.total_s is None else kernel.total_s / count,
+        dram_bytes=_amount(kernel, "dram_bytes", count),
+        l2_bytes=_amount(kernel, "l2_bytes", count),
+    )

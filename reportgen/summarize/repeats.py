@@ -1,0 +1,121 @@
+"""Cutting a sequence of launches into iterations, by what repeats in it or by what the config says."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.model.config import RunSetting, snippet
+from reportgen.model.errors import InputError
+from reportgen.model.formatting import counted, listed
+from reportgen.model.results.phases import IterationSource, Mode
+from reportgen.model.results.remarks import Inference
+from reportgen.summarize.periodicity import Pattern, Tokens, find_patterns
+
+# One pass through a network has short repeats too. They are iterations only where they make up most of the run,
+# or half of it and there are many.
+_MOST = 0.7
+_HALF = 0.5
+_MANY_REPEATS = 5
+
+
+@dataclass(frozen=True)
+class Cut:
+    """One phase's iterations."""
+
+    # The rows that belong to it, and the iteration of each, counted from 0 in time order.
+    rows: NDArray[np.intp]
+    iteration: NDArray[np.intp]
+    source: IterationSource
+    # Empty where the config states it.
+    evidence: str
+    # Whether each iteration but the last is followed directly by the next. None where all are.
+    followed: NDArray[np.bool_] | None = None
+    range_name: str | None = None
+
+    @property
+    def count(self) -> int:
+        return int(self.iteration.max()) + 1
+
+
+def repeating_patterns(
+    spellings: list[Tokens], weights: NDArray[np.float64], gaps_before: NDArray[np.int64] | None = None
+) -> list[Pattern]:
+    """The patterns of the first spelling of the launches, strictest first, in which most of the run repeats."""
+    for tokens in spellings:
+        patterns = find_patterns(tokens, weights, gaps_before)
+        if not patterns:
+            continue
+        taken = np.concatenate([pattern.positions.ravel() for pattern in patterns])
+        by_count, by_weight = len(taken) / len(tokens), float(weights[taken].sum() / (weights.sum() or 1))
+        many = min(len(pattern.starts) for pattern in patterns) >= _MANY_REPEATS
+        if by_count >= _MOST or (many and max(by_count, by_weight) >= _HALF):
+            return sorted(patterns, key=lambda pattern: int(pattern.starts[0]))
+    return []
+
+
+def pattern_cut(pattern: Pattern, launches: int) -> Cut:
+    """The cut for a pattern among this many launches. Its rows are positions in their sequence."""
+    count = len(pattern.starts)
+    if pattern.length == 1:
+        evidence = f"One kernel is launched {count:,} times, which could also be fewer iterations of several launches."
+    else:
+        evidence = f"The same {pattern.length:,} launches repeat {count:,} times."
+    if rest := launches - count * pattern.length:
+        evidence += f" The run has {counted(rest, 'other launch')}."
+    iteration = np.repeat(np.arange(count), pattern.length)
+    return Cut(
+        pattern.positions.ravel(), iteration, "launch sequence", evidence, np.diff(pattern.starts) == pattern.length
+    )
+
+
+def whole_cut(rows: NDArray[np.intp]) -> Cut:
+    return Cut(rows, np.zeros(len(rows), dtype=np.intp), "whole run", "No sequence of launches repeats through it.")
+
+
+def as_stated(cuts: list[Cut], rows: NDArray[np.intp], setting: RunSetting) -> list[Cut]:
+    """What was found, where the config agrees or is silent. Else equal parts of `rows`, after a prologue."""
+    if setting.iterations is None and setting.launches_per_iteration is None:
+        return cuts
+    if any(
+        setting.iterations in (None, cut.count) and setting.launches_per_iteration in (None, len(cut.rows) / cut.count)
+        for cut in cuts
+    ):
+        return [replace(cut, source="config", evidence="") for cut in cuts]
+    length = setting.launches_per_iteration or len(rows) // (setting.iterations or 1)
+    count = setting.iterations or len(rows) // length
+    if not 0 < length * count <= len(rows):
+        cause = f'"{setting.match}" has {counted(len(rows), "launch")}, too few for the iterations that are stated.'
+        raise InputError(cause, "[[run]]", "Correct iterations or launches_per_iteration.", "reportgen.toml")
+    return [Cut(rows[len(rows) - length * count :], np.repeat(np.arange(count), length), "config", "")]
+
+
+def iteration_inference(cuts: Sequence[Cut], run_name: str) -> list[Inference]:
+    """What was inferred. That a run with no repeats is one iteration only matters once it is paired."""
+    inferred = [cut for cut in cuts if cut.evidence and cut.source != "whole run"]
+    if not inferred:
+        return []
+    main = max(inferred, key=lambda cut: len(cut.rows))
+    counts = listed([f"{cut.count:,}" for cut in inferred])
+    what = counted(main.count, "iteration") if len(inferred) == 1 else f"{len(inferred)} phases, of {counts} iterations"
+    by_range = main.range_name is not None and len(inferred) == 1
+    lines = snippet(
+        "run",
+        match=run_name,
+        iteration_range=main.range_name if by_range else None,
+        iterations=None if by_range else main.count,
+    )
+    evidence = " ".join(dict.fromkeys(cut.evidence for cut in inferred))
+    return [Inference(text=f"{run_name} holds {what}.", evidence=evidence, config=lines)]
+
+
+def phase_names(modes: Sequence[Mode]) -> list[str]:
+    """`eager`, `graph`; or `eager 1`, `eager 2` where a mode recurs."""
+    words = ["main" if mode == "unknown" else mode for mode in modes]
+    return [
+        word if words.count(word) == 1 else f"{word.replace('main', 'phase')} {words[: index + 1].count(word)}"
+        for index, word in enumerate(words)
+    ]

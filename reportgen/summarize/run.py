@@ -1,0 +1,98 @@
+"""One run, reduced to its summary."""
+
+from __future__ import annotations
+
+import re
+
+from msgspec.structs import asdict, replace
+
+from reportgen.model.config import Config, RunSetting, matches_run_name
+from reportgen.model.events import Events
+from reportgen.model.ids import anchor
+from reportgen.model.results.runs import RunResult
+from reportgen.model.run import Run
+from reportgen.model.summary import RunSummary
+from reportgen.summarize.opportunities import find_opportunities
+from reportgen.summarize.recorded_kernels import recorded_kernels
+from reportgen.summarize.recorded_phases import ordered_phases, totalled_phases
+from reportgen.summarize.repeats import iteration_inference
+from reportgen.summarize.time_split import idle_stretches, time_split
+from reportgen.summarize.timeline import pack_timeline
+from reportgen.summarize.trace import groups, prepare
+from reportgen.summarize.traced_kernels import traced_kernels
+from reportgen.summarize.traced_phases import traced_phases
+
+_RANK_IN_NAME = re.compile(r"(?<![a-z])rank[-_ ]?(\d{1,6})(?!\d)", re.IGNORECASE)
+
+
+def summarize_run(run: Run, path: str, tool: str, config: Config, budget_share: float = 1.0) -> RunSummary:
+    """`budget_share` is this run's part of what a report may spend on samples and timelines."""
+    name = f"{path}#{run.key}" if run.key else path
+    setting = _setting(name, config)
+    rank_in_name = _RANK_IN_NAME.search(name)
+    result = RunResult(
+        id=anchor("run", name),
+        name=name,
+        label=setting.label or "",
+        inputs=(path,),
+        tool=tool,
+        device=setting.device or run.device,
+        rank=int(rank_in_name[1]) if run.rank is None and rank_in_name else run.rank,
+        commit=run.commit,
+        raw_units=run.raw_units,
+        stall_basis=run.stall_basis,
+        regions=tuple(run.regions),
+        benchmarks=tuple(run.benchmarks),
+        roofs=tuple(run.roofs),
+        measured_points=tuple(run.points),
+        exclusions=tuple(run.exclusions),
+    )
+    summary = RunSummary(run=result, warnings=tuple(f"{name}: {text}" for text in run.warnings))
+    if run.events is not None and len(run.events.gpu):
+        return _with_events(summary, run.events, setting, budget_share)
+    return _with_records(summary, run, setting, budget_share) if run.kernels else summary
+
+
+def _setting(name: str, config: Config) -> RunSetting:
+    """All that the config says of this run. A later entry overrides an earlier one."""
+    setting = RunSetting(match=name)
+    for entry in config.runs:
+        if matches_run_name(entry.match, name):
+            stated = {key: value for key, value in asdict(entry).items() if value is not None and key != "match"}
+            setting = replace(setting, **stated)
+    return setting
+
+
+def _with_records(summary: RunSummary, run: Run, setting: RunSetting, budget_share: float) -> RunSummary:
+    kernels = recorded_kernels(run.kernels, summary.run.name, budget_share)
+    if run.kernels_in_launch_order:
+        phases, inferences = ordered_phases(run.kernels, {kernel.name: kernel for kernel in kernels}, setting)
+    else:
+        phases, inferences = totalled_phases(kernels, setting)
+    result = replace(summary.run, kernels=tuple(kernels), phases=tuple(phases))
+    return replace(summary, run=result, inferences=tuple(inferences))
+
+
+def _with_events(summary: RunSummary, events: Events, setting: RunSetting, budget_share: float) -> RunSummary:
+    trace = prepare(events)
+    kernels = {kernel.name: kernel for kernel in traced_kernels(trace.events, summary.run.name, budget_share)}
+    found = traced_phases(trace, kernels, setting)
+    devices = [(rows, idle_stretches(trace, rows)) for rows in groups(trace.events.gpu.device)]
+    busiest = sorted(devices, key=lambda device: -len(device[0]))[:1]
+    result = replace(
+        summary.run,
+        graph_replays=trace.replays or sum(phase.iterations for phase in found.phases if phase.mode == "graph"),
+        kernels=tuple(kernels.values()),
+        phases=tuple(found.phases),
+        time_splits=tuple(time_split(trace, rows, idle) for rows, idle in devices),
+        opportunities=tuple(
+            each for rows, idle in busiest for each in find_opportunities(trace, rows, idle, found.marks, kernels)
+        ),
+        exclusions=(*summary.run.exclusions, *trace.exclusions, *found.exclusions),
+    )
+    return replace(
+        summary,
+        run=result,
+        timeline=pack_timeline(trace.events, found.marks, budget_share) if devices else None,
+        inferences=tuple(iteration_inference(found.cuts, result.name)),
+    )

@@ -1,0 +1,77 @@
+"""Where each GPU's time goes: compute, copies, communication, their overlap, and why it idles."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.model.events import Activity
+from reportgen.model.kernel_kinds import is_communication
+from reportgen.model.metric import from_samples
+from reportgen.model.results.timing import TimeSplit
+from reportgen.model.units import NS_PER_S
+from reportgen.summarize.busy import union
+from reportgen.summarize.trace import Rows, Trace, by_name
+
+
+@dataclass(frozen=True)
+class Idle:
+    """A device's idle stretches."""
+
+    # The event that ends each stretch.
+    rows: Rows
+    length_ns: NDArray[np.int64]
+    # Whether that event's launch call was recorded, and the part of the stretch before the call returned.
+    attributed: NDArray[np.bool_]
+    host_wait_ns: NDArray[np.int64]
+
+
+def idle_stretches(trace: Trace, rows: Rows) -> Idle:
+    gpu, calls = trace.events.gpu, trace.events.calls
+    busy = union(gpu.start_ns[rows], gpu.end_ns[rows])
+    ending, length_ns = rows[busy.first_row[1:]], busy.start_ns[1:] - busy.end_ns[:-1]
+    attributed = trace.call[ending] >= 0
+    host_wait_ns = np.zeros(len(ending), dtype=np.int64)
+    late_ns = calls.end_ns[trace.call[ending[attributed]]] - busy.end_ns[:-1][attributed]
+    host_wait_ns[attributed] = np.clip(late_ns, 0, length_ns[attributed])
+    return Idle(ending, length_ns, attributed, host_wait_ns)
+
+
+def time_split(trace: Trace, rows: Rows, idle: Idle) -> TimeSplit:
+    """For the events `rows`, which are all of one device."""
+    gpu = trace.events.gpu
+    start_ns, end_ns, activity = gpu.start_ns[rows], gpu.end_ns[rows], gpu.activity[rows]
+    copy = (activity == Activity.COPY) | (activity == Activity.MEMSET)
+    communication = by_name(trace.events.names, is_communication)[gpu.name[rows]] & ~copy
+    window_ns = int(end_ns.max() - start_ns[0])
+    busy_ns = window_ns - int(idle.length_ns.sum())
+
+    def alone_ns(kind: NDArray[np.bool_]) -> int:
+        return busy_ns - union(start_ns[~kind], end_ns[~kind]).total_ns if kind.any() else 0
+
+    compute_ns, copy_ns, communication_ns = alone_ns(~copy & ~communication), alone_ns(copy), alone_ns(communication)
+    latencies_s = _launch_latencies_s(trace, idle)
+    return TimeSplit(
+        device=int(gpu.device[rows[0]]),
+        window_s=window_ns / NS_PER_S,
+        compute_s=compute_ns / NS_PER_S,
+        copy_s=copy_ns / NS_PER_S,
+        communication_s=communication_ns / NS_PER_S,
+        overlap_s=(busy_ns - compute_ns - copy_ns - communication_ns) / NS_PER_S,
+        host_wait_s=int(idle.host_wait_ns.sum()) / NS_PER_S,
+        gap_s=int((idle.length_ns - idle.host_wait_ns)[idle.attributed].sum()) / NS_PER_S,
+        unattributed_idle_s=int(idle.length_ns[~idle.attributed].sum()) / NS_PER_S,
+        longest_idle_s=int(idle.length_ns.max(initial=0)) / NS_PER_S,
+        launch_latency=from_samples(latencies_s, "s") if len(latencies_s) else None,
+    )
+
+
+def _launch_latencies_s(trace: Trace, idle: Idle) -> NDArray[np.float64]:
+    """Only a launch onto an idle device shows latency: any other also waits for the work before it."""
+    gpu, calls = trace.events.gpu, trace.events.calls
+    rows, length_ns = idle.rows[idle.attributed], idle.length_ns[idle.attributed]
+    latency_ns = gpu.start_ns[rows] - calls.start_ns[trace.call[rows]]
+    is_launch = (gpu.activity[rows] == Activity.KERNEL) | (gpu.activity[rows] == Activity.GRAPH)
+    return latency_ns[is_launch & (latency_ns >= 0) & (latency_ns <= length_ns)] / NS_PER_S

@@ -1,0 +1,112 @@
+"""A run's events made ready for analysis: in time order, each tied to its launch call and its graph replay."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.model.events import MISSING, Activity, Events, GpuEvents
+from reportgen.model.formatting import quantity
+from reportgen.model.names import demangle
+from reportgen.model.results.remarks import Exclusion
+from reportgen.model.units import NS_PER_S
+
+Rows = NDArray[np.intp]
+
+_GRAPH_LAUNCH = re.compile(r"graphlaunch", re.IGNORECASE)
+_EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Trace:
+    events: Events
+    # For each GPU event: the row of its launch call, and the number of its graph replay. Else MISSING.
+    call: Rows
+    replay: Rows
+    exclusions: tuple[Exclusion, ...]
+
+    @property
+    def replays(self) -> int:
+        return int(self.replay.max(initial=MISSING)) + 1
+
+
+def prepare(events: Events) -> Trace:
+    events = _demangled(events)
+    gpu, exclusions = events.gpu, []
+    if events.starts_at_zero and (early := gpu.start_ns < 0).any():
+        exclusions.append(_before_capture(gpu.take(early), events.names))
+        gpu = gpu.take(~early)
+    if (gpu.start_ns[1:] < gpu.start_ns[:-1]).any():
+        gpu = gpu.take(np.argsort(gpu.start_ns, kind="stable"))
+    call = _launch_calls(gpu, events)
+    from_graph_launch = np.append(by_name(events.names, _GRAPH_LAUNCH.search)[events.calls.name], False)[call]
+    unmarked = (from_graph_launch | (gpu.activity == Activity.GRAPH)) & (gpu.graph == MISSING)
+    gpu = replace(gpu, graph=np.where(unmarked, 0, gpu.graph).astype(np.int32))
+    return Trace(replace(events, gpu=gpu), call, _replays(gpu), tuple(exclusions))
+
+
+def by_name(names: Sequence[str], test: Callable[[str], object]) -> NDArray[np.bool_]:
+    """A table to index with a `name` column."""
+    return np.array([bool(test(name)) for name in names], dtype=np.bool_)
+
+
+def groups(keys: NDArray[Any]) -> list[Rows]:
+    """The rows of each distinct key, in order of key and then of row."""
+    if not len(keys):
+        return []
+    # A stable sort of 16-bit keys is a radix sort.
+    small = keys.astype(np.uint16) if keys.min() >= 0 and keys.max() < 1 << 16 else keys
+    order = np.argsort(small, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+
+
+def _demangled(events: Events) -> Events:
+    index: dict[str, int] = {}
+    renumber = np.array([index.setdefault(demangle(name), len(index)) for name in events.names], dtype=np.int32)
+    if len(index) == len(events.names):
+        return replace(events, names=list(index))
+    return replace(
+        events,
+        names=list(index),
+        gpu=replace(events.gpu, name=renumber[events.gpu.name]),
+        calls=replace(events.calls, name=renumber[events.calls.name]),
+        ranges=replace(events.ranges, name=renumber[events.ranges.name]),
+    )
+
+
+def _before_capture(early: GpuEvents, names: Sequence[str]) -> Exclusion:
+    examples = [
+        f"{names[name]}: starts at {quantity(start / NS_PER_S, 's')}, lasts {quantity((end - start) / NS_PER_S, 's')}"
+        for name, start, end in zip(early.name[:_EXAMPLES], early.start_ns, early.end_ns, strict=False)
+    ]
+    noun = "event" if len(early) == 1 else "events"
+    return Exclusion(count=len(early), reason=f"{noun} from before the capture began", examples=tuple(examples))
+
+
+def _keys(process: NDArray[np.int32], correlation: NDArray[np.int64]) -> NDArray[np.int64]:
+    return correlation ^ (process.astype(np.int64) << 40)
+
+
+def _launch_calls(gpu: GpuEvents, events: Events) -> Rows:
+    calls = events.calls
+    if not len(calls):
+        return np.full(len(gpu), MISSING, dtype=np.intp)
+    keys, wanted = _keys(calls.process, calls.correlation), _keys(gpu.process, gpu.correlation)
+    order = np.argsort(keys, kind="stable")
+    rows = order[np.minimum(np.searchsorted(keys[order], wanted), len(calls) - 1)]
+    return np.where((keys[rows] == wanted) & (gpu.correlation != MISSING), rows, MISSING)
+
+
+def _replays(gpu: GpuEvents) -> Rows:
+    """A graph traced whole is one replay. Nodes make one where they share a launch call."""
+    replay = np.full(len(gpu), MISSING, dtype=np.intp)
+    whole = gpu.activity == Activity.GRAPH
+    replay[whole] = np.arange(whole.sum())
+    nodes = ~whole & (gpu.graph != MISSING) & (gpu.correlation != MISSING)
+    replay[nodes] = whole.sum() + np.unique(_keys(gpu.process[nodes], gpu.correlation[nodes]), return_inverse=True)[1]
+    return replay
