@@ -12,6 +12,7 @@ from reportgen.readers.ncu.columns import column
 from reportgen.readers.ncu.csv_rows import cut_short
 from reportgen.readers.ncu.launch import EXPORT_AGAIN, Capture, Launch, dimensions, invocation_count, rule_message
 from reportgen.readers.ncu.runs import to_runs
+from reportgen.readers.shared.documents import is_json
 from reportgen.readers.shared.source import Source
 from reportgen.readers.shared.tables import fold
 from reportgen.validation import Schema
@@ -35,7 +36,7 @@ _INVOCATIONS = re.compile(r"invocations (\d[\d., ]*)|, (\d[\d.,]*) invocations")
 _TOTAL_SIZES = re.compile(r"block size (\d[\d.,]*), grid size (\d[\d.,]*),")
 _RULE = re.compile(r"(OPT|INF|WRN|ERR|OK) {3,}(.*)")
 _SPEEDUP = re.compile(r"Est\. (Local )?Speedup: (\S+)%")
-_LONG_LOG_CHARACTERS = 500_000
+_LAST_CHARACTERS = 50_000
 
 
 def claims(source: Source) -> bool:
@@ -44,8 +45,8 @@ def claims(source: Source) -> bool:
         return not csv_file.claims(source)
     is_empty = "==warning== no kernels were profiled" in head or "==error== err_nvgpuctrperm" in head
     # Results are printed last, so a long capture's first part is all progress lines.
-    is_long = len(head) > _LONG_LOG_CHARACTERS and "==prof== profiling" in head[-_LONG_LOG_CHARACTERS // 10 :]
-    return (is_empty or is_long) and not re.match(r'\s*(\{|\[\s*[{"]|<)', head) and not csv_file.claims(source)
+    is_long = not source.head_is_whole and "==prof== profiling" in head[-_LAST_CHARACTERS:]
+    return (is_empty or is_long) and not is_json(source) and not csv_file.claims(source)
 
 
 def read(source: Source) -> list[Run]:

@@ -57,7 +57,7 @@ def _launch(result: dict[str, Any], place: str) -> Launch:
     for name, unit, value in result["metrics"]:
         if not (metric := column(name, unit)).is_left_out:
             launch.columns.append(metric)
-            launch.cells.append(float(value) if isinstance(value, int) else value)
+            launch.cells.append(value)
         if name == "launch__device_id":
             launch.device = str(value)
     return launch

@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 import re
 from dataclasses import dataclass, field
+from typing import NoReturn
 
 from reportgen.model.errors import InputError
 from reportgen.readers.ncu.columns import Column
 from reportgen.readers.ncu.launch import EXPORT_AGAIN, Capture, Cell, Launch, without_folders
+from reportgen.readers.shared.limits import MAX_MAGNITUDE
 from reportgen.readers.shared.numbers import NumberStyle, detect_style
 
 OPCODE_COUNTS = "sass__inst_executed_per_opcode"
@@ -17,7 +19,7 @@ _UNIT_WORDS = {
     "s": "a time", "Hz": "a frequency", "fraction": "a percentage", "B": "a size", "B/s": "a bandwidth",
     "B/cycle": "a size per cycle", "B/block": "a size per block",
 }  # fmt: skip
-_NO_VALUE = re.compile(r"(\(!\) *)?(|n/a|-?nan|-?nan\(ind\)|-?inf|no data|<null>)", re.IGNORECASE)
+_NO_VALUE = ("no data", "<null>")
 _INSTANCES = re.compile(r"\s*[({](?!!).*", re.DOTALL)
 _OPCODE = re.compile(r"([A-Z]\w*): *([^;)]+)")
 _POINT_AND_THREE_DIGITS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
@@ -72,11 +74,13 @@ class CellReader:
     def parse(self, cell: Cell) -> float | str | None:
         """The number in a cell, else its text, or None where it has no value."""
         if not isinstance(cell, str):
-            return cell if cell is not None and math.isfinite(cell) else None
+            if cell is None or (isinstance(cell, float) and not math.isfinite(cell)):
+                return None
+            return float(cell) if abs(cell) < MAX_MAGNITUDE else str(cell)
         if cell not in self._parsed:
             total = _total(cell)
             try:
-                self._parsed[cell] = None if _NO_VALUE.fullmatch(total) else self._style.parse(total)
+                self._parsed[cell] = None if total in _NO_VALUE else self._style.parse(total)
             except ValueError:
                 self._parsed[cell] = without_folders(cell)
         return self._parsed[cell]
@@ -93,8 +97,7 @@ class CellReader:
                 continue
             if isinstance(value, str):
                 if column.is_numeric:
-                    cause = f'"{column.key}" holds "{value[:80]}", which is not a number.'
-                    raise InputError(cause, launch.place_of(index), "Correct the cell, or export the file again.")
+                    self._refuse(column, _total(value), launch.place_of(index))
             else:
                 if column.expected_unit or (value < 0 and column.is_numeric):
                     _check(column, value, launch.place_of(index))
@@ -111,6 +114,14 @@ class CellReader:
                 cause = f'"{column.key}" comes twice for one launch, with different values.'
                 raise InputError(cause, launch.place_of(index), "Keep each capture in a file of its own.")
         return values
+
+    def _refuse(self, column: Column, cell: str, place: str) -> NoReturn:
+        """Raise the shared error for a cell that is no number, at a place that need not be a line."""
+        try:
+            self._style.read(cell, 0, column.key)
+        except InputError as error:
+            raise InputError(error.cause, place, error.fix) from None
+        raise InputError(f'"{column.key}" holds text, which is not a number.', place, EXPORT_AGAIN)
 
     def _new_key(self, column: Column) -> str:
         key = column.key

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from reportgen.model.errors import InputError
 from reportgen.model.run import Run
 from reportgen.readers.ncu.columns import column
 from reportgen.readers.ncu.launch import Capture, Launch
@@ -41,10 +40,6 @@ def read(source: Source) -> list[Run]:
 def _launch(entry: dict[str, Any], place: str) -> Launch:
     launch = Launch(entry["kernel"], place)
     for name, metric in entry["metrics"].items():
-        value = metric["value"]
-        try:
-            launch.cells.append(float(value) if isinstance(value, int) else value)
-        except OverflowError:
-            raise InputError(f'"{name}" is too large to be a measurement.', place, "Correct the value.") from None
+        launch.cells.append(metric["value"])
         launch.columns.append(column(name, metric["unit"] or ""))
     return launch
