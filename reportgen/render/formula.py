@@ -18,3 +18,6 @@ class Formula:
     @property
     def id(self) -> str:
         return anchor("formula", self.expression, self.note, self.name)
+
+
+RELATIVE_CHANGE = Formula("Change", "new value / baseline value − 1")

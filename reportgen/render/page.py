@@ -27,7 +27,7 @@ class Page:
     has_content: Callable[[Context], bool]
     # The variables of templates/pages/NAME.html, beside `report`, `context` and `ui`.
     build: Callable[[Context], Mapping[str, object]]
-    # For the overview, where there is no content: what to capture. Markdown.
+    # For the overview, where there is no content: what to capture. `Backticks` mark code.
     capture: str = ""
     # Paths under templates/, such as `css/kernels.css`.
     styles: tuple[str, ...] = ()
@@ -52,6 +52,8 @@ class Context:
     timelines: Mapping[str, Timeline]
     # Those with content, in the order of the menu.
     pages: dict[PageName, Page] = field(default_factory=dict)
+    # Those without.
+    absent: list[Page] = field(default_factory=list)
     # What the pages have used so far. The data page, which is built last, lists both.
     formulas: dict[Formula, None] = field(default_factory=dict)
     downloads: dict[str, Download] = field(default_factory=dict)

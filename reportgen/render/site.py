@@ -24,6 +24,7 @@ def site_files(
     """Each file's content, by its relative POSIX path. `timelines` is by run id; `css` is the user's own."""
     context = Context(report, timelines)
     context.pages.update({page.name: page for page in PAGES if page.has_content(context)})
+    context.absent += [page for page in PAGES if page.name not in context.pages]
     bodies = [render_body(page, context) for page in context.pages.values()]
     downloads = {
         "report.json": msgspec.json.encode(report) + b"\n",

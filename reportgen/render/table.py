@@ -34,6 +34,8 @@ class Cell(Struct, frozen=True, omit_defaults=True):
     tone: Literal["good", "bad", "warn", "muted"] | None = None
     # Makes its row the target of links to this id.
     anchor: str | None = None
+    # For a table whose rows are worked out in different ways: give it to the cell that names the row.
+    formula: Formula | None = None
 
 
 Row = Sequence[Cell | Value]

@@ -50,6 +50,12 @@ def markdown(text: str) -> Markup:
     return Markup(parser.renderer.render(tokens, parser.options, {}))
 
 
+def code_spans(text: str) -> Markup:
+    """Text whose `backticks` mark code."""
+    pieces = text.split("`")
+    return Markup().join(Markup("<code>%s</code>") % piece if at % 2 else piece for at, piece in enumerate(pieces))
+
+
 def input_anchor(path: str) -> str:
     return anchor("input", path)
 
@@ -68,7 +74,8 @@ def environment() -> Environment:
     )
     for name in ("quantity", "percent", "signed_percent", "factor", "counted", "listed"):
         result.filters[name] = getattr(formatting, name)
-    result.filters.update(script_json=script_json, markdown=markdown, input_anchor=input_anchor, table_view=table_view)
+    for function in (script_json, markdown, code_spans, input_anchor, table_view, zip):
+        result.filters[function.__name__] = function
     return result
 
 

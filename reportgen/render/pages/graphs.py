@@ -1,19 +1,104 @@
-"""The graphs page."""
+"""The graphs page: eager launches beside graph replays of the same work."""
 
 from __future__ import annotations
 
+from reportgen.model.formatting import counted, quantity
+from reportgen.model.metric import MAX_SAMPLES, Metric
+from reportgen.model.results.pairs import Pair
+from reportgen.render.chart import Axis, Chart, Dot, Key, Line, Mark
+from reportgen.render.formula import RELATIVE_CHANGE
 from reportgen.render.page import Context, Page
+from reportgen.render.pages.pair_tables import METRICS, PairSide, change_cell, metrics_table, sides_of, tiles
+from reportgen.render.table import CHANGE, Cell, Column, Row, Table
+
+_SAMPLED = ("period_s", "span_s", "idle_between_s")
+# Successive samples take these heights within their row, so that equal ones do not hide each other.
+_HEIGHTS = (0.66, 0.54, 0.78, 0.6, 0.72)
+
+
+def _samples(metric: Metric | None) -> tuple[float, ...]:
+    if metric is None:
+        return ()
+    return metric.samples or ((metric.mean,) if metric.count == 1 and metric.mean is not None else ())
+
+
+def _samples_table(pair: Pair, sides: tuple[PairSide, PairSide], context: Context) -> Table:
+    rows: list[Row] = [
+        [side.role, METRICS[name].name, number, value]
+        for name in _SAMPLED
+        for side in sides
+        for number, value in enumerate(_samples(side.phase.metrics.get(name)), 1)
+    ]
+    thinned = any((side.count("span_s") or 0) > MAX_SAMPLES for side in sides)
+    note = f"Each side keeps {MAX_SAMPLES} samples, evenly spaced; the means cover all." if thinned else ""
+    columns = [Column("Side"), Column("Metric"), Column("Sample", "count"), Column("Time", "s")]
+    sources = context.sources(sides[0].run, sides[1].run)
+    return Table(f"{pair.id}-samples", "Samples", columns, rows, top=20, note=note, sources=sources)
+
+
+def _dots(pair: Pair, sides: tuple[PairSide, PairSide], name: str, table: Table, context: Context) -> Chart:
+    colours = context.palette.colours(side.role for side in sides)
+    label = METRICS[name].name
+    marks: list[Mark] = []
+    rows = []
+    for row, side in enumerate(sides):
+        metric = side.phase.metrics.get(name)
+        samples = _samples(metric)
+        rows.append(f"{side.role}: {quantity(metric and metric.mean, 's')}")
+        if metric and metric.mean is not None:
+            tip = f"{side.role}: mean\n{quantity(metric.mean, 's', 4)} over {counted(metric.count or 1, 'sample')}"
+            marks.append(Line([metric.mean] * 2, [row + 0.4, row + 0.92], colour="ink", width=1.5, tip=tip))
+        many = len(samples) > 30
+        for index, value in enumerate(samples):
+            tip = f"{side.role}: sample {index + 1}\n{quantity(value, 's', 4)}"
+            height = row + _HEIGHTS[index % len(_HEIGHTS)]
+            marks.append(Dot(value, height, 6 if many else 9, colour=colours[side.role], alpha=0.7 if many else 1, tip=tip))
+    legend = [Key("one iteration", "muted", "dot"), Key("mean", "ink", "line")]
+    x = Axis(label, "s", zero=name == "idle_between_s")
+    return Chart(f"{pair.id}-{name}", label, x, Axis(rows=rows), marks, table, height=150, legend=legend)
+
+
+def _entry(pair: Pair, context: Context) -> dict[str, object]:
+    sides = sides_of(pair, ("Eager", "Graph"), context)
+    samples = _samples_table(pair, sides, context)
+    sampled = [name for name in _SAMPLED if any(_samples(side.phase.metrics.get(name)) for side in sides)]
+    return {
+        "pair": pair,
+        "sides": [f"{side.role}: {side.label} ({counted(side.phase.iterations, 'iteration')})." for side in sides],
+        "tiles": tiles(pair, (*_SAMPLED, "idle_within_s", "launch_calls_s")),
+        "charts": [_dots(pair, sides, name, samples, context) for name in sampled],
+        "table": metrics_table(pair, sides, context),
+    }
+
+
+def _period_table(context: Context) -> Table:
+    """All pairs in one table, where there are several."""
+    pairs = [pair for pair in context.report.graphs if "period_s" in pair.metrics]
+    rows: list[Row] = [
+        [Cell(pair.label, href=f"#{pair.id}"), period.baseline, period.candidate, change_cell("period_s", period)]
+        for pair in (pairs if len(pairs) > 1 else ())
+        for period in [pair.metrics["period_s"]]
+    ]
+    columns = [
+        Column("Work"),
+        Column("Eager", "s", METRICS["period_s"]),
+        Column("Graph", "s", METRICS["period_s"]),
+        Column("Change", CHANGE, RELATIVE_CHANGE),
+    ]
+    sources = context.sources(*(side.run for pair in pairs for side in (pair.baseline, pair.candidate)))
+    return Table("periods", "Period of one iteration", columns, rows, sources=sources)
 
 
 def _build(context: Context) -> dict[str, object]:
-    return {}
+    return {"periods": _period_table(context), "entries": [_entry(pair, context) for pair in context.report.graphs]}
 
 
 PAGE = Page(
     name="graphs",
     title="Graphs",
-    summary="Eager launches against graph replays, per iteration.",
+    summary="Eager launches against graph replays of the same work. Throughput follows the period.",
     has_content=lambda context: bool(context.report.graphs),
     build=_build,
-    capture="Trace the same work eagerly and from a graph.",
+    capture="Trace the same work launched eagerly and replayed from a graph: `nsys profile --cuda-graph-trace=node`, "
+    "or the PyTorch profiler.",
 )

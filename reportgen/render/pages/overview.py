@@ -1,19 +1,147 @@
-"""The overview page."""
+"""The first screen: what was measured, the findings, and each analysis's key figure."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
+from reportgen.model.formatting import counted, listed, quantity
+from reportgen.model.report import Report
+from reportgen.model.results.changes import VERDICTS
+from reportgen.model.results.remarks import PageName
+from reportgen.model.results.runs import RunResult
+from reportgen.render.formula import RELATIVE_CHANGE
 from reportgen.render.page import Context, Page
+from reportgen.render.table import CHANGE, Cell, Column, Row, Table
+
+_FIRST_FINDINGS = 6
+_FIRST_CHANGES = 5
+_GATE_TONES = {"passed": "good", "failed": "bad", "nothing compared": "warn"}
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    title: str
+    figure: str
+    label: str
+    href: str
+
+
+def _measured(report: Report) -> str:
+    """Such as `2 runs in 1 file, from Nsight Compute, on NVIDIA A100.`"""
+
+    def distinct(values: list[str | None]) -> list[str]:
+        return list(dict.fromkeys(filter(None, values)))
+
+    files = sum(each.status == "read" for each in report.inputs)
+    tools = distinct([run.tool for run in report.runs])
+    devices = distinct([run.device for run in report.runs])
+    commits = distinct([run.commit and run.commit[:12] for run in report.runs])
+    parts = [f"{counted(len(report.runs), 'run')} in {counted(files, 'file')}"]
+    parts += [f"from {listed(tools, 6)}"] if tools else []
+    parts += [f"at commit {listed(commits)}"] if commits else []
+    unnamed = sum(run.device is None for run in report.runs)
+    if not devices:
+        return f"{', '.join(parts)}. No device is named."
+    if unnamed:
+        return f"{', '.join(parts)}. Device: {listed(devices)}; not named for {counted(unnamed, 'run')}."
+    return f"{', '.join(parts)}, on {listed(devices)}."
+
+
+def _size_of(page: PageName, context: Context) -> tuple[int, str] | None:
+    """What a page holds, for one that has no finding with a figure."""
+    report = context.report
+    sizes: dict[PageName, tuple[int, str]] = {
+        "fusion": (len(report.fusion), "pair"),
+        "graphs": (len(report.graphs), "pair"),
+        "kernels": (len(context.kernels), "kernel"),
+        "stalls": (sum(bool(kernel.stalls) for kernel in context.kernels.values()), "kernel"),
+        "timeline": (sum(timeline.events for timeline in context.timelines.values()), "event"),
+        "scaling": (len(report.sweeps), "sweep"),
+        "roofline": (sum(point.primary for each in report.rooflines for point in each.points), "point"),
+        "benchmarks": (sum(len(run.benchmarks) for run in report.runs), "benchmark"),
+        "regions": (sum(len(run.regions) for run in report.runs), "region"),
+        "ranks": (sum(len(group.ranks) for group in report.ranks), "rank"),
+        "trends": (sum(len(trend.runs) for trend in report.trends), "recorded run"),
+    }
+    return sizes.get(page)
+
+
+def _key_figures(context: Context) -> list[KeyFigure]:
+    figures = []
+    for name, page in context.pages.items():
+        finding = next((each for each in context.report.findings if each.page == name and each.figure), None)
+        if finding and finding.figure and name not in ("overview", "data"):
+            href = context.href(name, finding.subject)
+            figures.append(KeyFigure(page.title, finding.figure, finding.figure_label or "", href))
+        elif (size := _size_of(name, context)) and size[0]:
+            figure, _, noun = counted(*size).partition(" ")
+            figures.append(KeyFigure(page.title, figure, noun, context.href(name)))
+    return figures
+
+
+def _changes(context: Context) -> dict[str, object] | None:
+    comparison = context.report.comparison
+    if comparison is None:
+        return None
+    moved = [each for verdict in VERDICTS[:2] for each in context.report.changes if each.verdict == verdict]
+    rows: list[Row] = [
+        [
+            Cell(each.label, href=context.href("changes", each.id), title=each.name),
+            each.metric,
+            Cell(each.baseline, each.unit),
+            Cell(each.candidate, each.unit),
+            each.effect,
+            Cell(each.verdict, tone="bad" if each.verdict == "regressed" else "good"),
+        ]
+        for each in moved
+    ]
+    names = [Column("Name", code=True), Column("Metric"), Column("Baseline"), Column("New")]
+    columns = [*names, Column("Change", CHANGE, formula=RELATIVE_CHANGE), Column("Verdict")]
+    counts = [f"{quantity(count, 'count')} {verdict}" for verdict in VERDICTS if (count := comparison.counts.get(verdict))]
+    return {
+        "tone": "warn" if comparison.gate == "passed" and comparison.counts.get("regressed") else _GATE_TONES[comparison.gate],
+        "counts": ", ".join(counts) or "nothing to compare",
+        "table": Table("changes", "Changes beyond noise", columns, rows, top=_FIRST_CHANGES),
+    }
+
+
+def _contents(run: RunResult) -> tuple[str, PageName]:
+    """What a run holds, and the page that shows most of it."""
+    held: list[tuple[int, str, PageName]] = [
+        (len(run.kernels), "kernel", "kernels"),
+        (run.graph_replays, "graph replay", "timeline"),
+        (len(run.measured_points), "roofline point", "roofline"),
+        (len(run.benchmarks), "benchmark", "benchmarks"),
+        (len(run.regions), "region", "regions"),
+        (len(run.roofs), "roof", "roofline"),
+    ]
+    present = [each for each in held if each[0]]
+    text = ", ".join(counted(count, noun) for count, noun, _ in present)
+    return (text, present[0][2]) if present else ("nothing measured", "data")
+
+
+def _runs_table(context: Context) -> Table:
+    rows: list[Row] = []
+    for run in context.report.runs:
+        text, page = _contents(run)
+        subject = run.id if page in ("kernels", "timeline", "benchmarks", "regions") else None
+        name = Cell(run.label, href=context.href(page, subject), title=run.name, anchor=run.id)
+        rows.append([name, run.tool, run.device, text, listed(run.inputs, 3)])
+    columns = [Column("Run"), Column("Tool"), Column("Device"), Column("Holds"), Column("Files")]
+    return Table("runs", "Runs", columns, rows, top=12)
 
 
 def _build(context: Context) -> dict[str, object]:
-    return {}
+    findings = context.report.findings
+    return {
+        "measured": _measured(context.report),
+        "changes": _changes(context),
+        "first_findings": findings[:_FIRST_FINDINGS],
+        "more_findings": findings[_FIRST_FINDINGS:],
+        "key_figures": _key_figures(context),
+        "skipped": sum(each.status == "skipped" for each in context.report.inputs),
+        "runs": _runs_table(context),
+    }
 
 
-PAGE = Page(
-    name="overview",
-    title="Overview",
-    summary="",
-    has_content=lambda context: True,
-    build=_build,
-    capture="",
-)
+PAGE = Page(name="overview", title="Overview", summary="", has_content=lambda context: True, build=_build, styles=("css/overview.css",))

@@ -1,0 +1,158 @@
+"""What the fusion and graphs pages share: a pair's two phases, and the table that sets them side by side."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.model.formatting import quantity, signed_percent
+from reportgen.model.results.pairs import Pair, PairedMetric, Side
+from reportgen.model.results.phases import Phase
+from reportgen.render.formula import RELATIVE_CHANGE, Formula
+from reportgen.render.page import Context
+from reportgen.render.table import CHANGE, Cell, Column, Row, Table
+
+_GPU_CLOCK = "From GPU timestamps; a mean over iterations."
+_SUMMED = "A mean over iterations."
+
+# In the order of the table.
+METRICS = {
+    "launches": Formula("Launches", "kernel launches in one iteration", _SUMMED),
+    "dram_bytes": Formula("DRAM traffic", "Σ (DRAM bytes read + written) over an iteration's launches", _SUMMED),
+    "dram_read_bytes": Formula("DRAM reads", "Σ DRAM bytes read over an iteration's launches", _SUMMED),
+    "dram_write_bytes": Formula("DRAM writes", "Σ DRAM bytes written over an iteration's launches", _SUMMED),
+    "l2_bytes": Formula("L2 traffic", "Σ L2 bytes over an iteration's launches", _SUMMED),
+    "period_s": Formula(
+        "Period",
+        "start of the next iteration − start of this one",
+        f"{_GPU_CLOCK} It is what throughput depends on. It has one sample fewer than the span, so it need not equal "
+        "the mean span plus the mean gap.",
+    ),
+    "span_s": Formula("Span", "an iteration's last end − its first start", _GPU_CLOCK),
+    "busy_s": Formula(
+        "Busy time", "length of the union of an iteration's GPU intervals", "Unknown for a graph that was traced whole."
+    ),
+    "kernel_s": Formula("Kernel time", "Σ duration over an iteration's launches", _SUMMED),
+    "idle_within_s": Formula("Idle within", "span − busy time", "Unknown for a graph that was traced whole."),
+    "idle_between_s": Formula("Idle between", "start of the next iteration − end of this one", _GPU_CLOCK),
+    "launch_calls_s": Formula("Host launch time", "Σ duration of an iteration's launch calls on the host", _SUMMED),
+    "dram_bytes_per_s": Formula(
+        "DRAM bandwidth",
+        "DRAM traffic per iteration / time per iteration",
+        "An estimate where bytes and time come from different captures.",
+    ),
+    "registers": Formula("Registers per thread", "the most that any of an iteration's kernels uses"),
+}
+_INTERVAL = Formula(
+    "95% interval of the difference",
+    "(new mean − baseline mean) ± t × √(s₁²/n₁ + s₂²/n₂)",
+    "Welch's interval. Iterations that follow each other in one capture are not independent, so it leaves out the "
+    "variation from run to run.",
+)
+
+
+@dataclass(frozen=True)
+class PairSide:
+    # `Separate`, `Fused`, `Eager` or `Graph`.
+    role: str
+    run: str
+    label: str
+    phase: Phase
+
+    def count(self, metric: str) -> int | None:
+        return self.phase.metrics[metric].count if metric in self.phase.metrics else None
+
+
+@dataclass(frozen=True)
+class Tile:
+    figure: str
+    detail: str
+    formula: Formula
+
+
+def sides_of(pair: Pair, roles: tuple[str, str], context: Context) -> tuple[PairSide, PairSide]:
+    def resolved(side: Side, role: str) -> PairSide:
+        run = context.runs[side.run]
+        return PairSide(role, run.id, run.label, next(phase for phase in run.phases if phase.name == side.phase))
+
+    return resolved(pair.baseline, roles[0]), resolved(pair.candidate, roles[1])
+
+
+def formula_of(metric: str) -> Formula:
+    return METRICS.get(metric) or Formula(metric, "a mean over iterations")
+
+
+def is_known(metric: PairedMetric | None) -> bool:
+    return metric is not None and metric.baseline is not None and metric.candidate is not None
+
+
+def _within_noise(metric: PairedMetric) -> bool:
+    return metric.interval is not None and metric.interval[0] <= 0 <= metric.interval[1] and bool(metric.change)
+
+
+def tiles(pair: Pair, names: tuple[str, ...]) -> list[Tile]:
+    """The change of each of these metrics that both sides know."""
+    result = []
+    for name in names:
+        if (metric := pair.metrics.get(name)) and is_known(metric):
+            detail = f"{quantity(metric.baseline, metric.unit)} → {quantity(metric.candidate, metric.unit)}"
+            detail += ", estimated" * metric.estimated + ", within noise" * _within_noise(metric)
+            figure = _signed(_difference(metric), metric.unit) if metric.change is None else signed_percent(metric.change)
+            result.append(Tile(figure, detail, formula_of(name)))
+    return result
+
+
+def _difference(metric: PairedMetric) -> float | None:
+    return None if metric.baseline is None or metric.candidate is None else metric.candidate - metric.baseline
+
+
+def _signed(value: float | None, unit: str) -> str:
+    return "–" if value is None else "+" * (value > 0) + quantity(value, unit)
+
+
+def change_cell(name: str, metric: PairedMetric) -> Cell:
+    """Coloured only where the interval rules out no change."""
+    tone: Literal["good", "bad"] | None = None
+    if metric.change and metric.interval and not _within_noise(metric) and name != "dram_bytes_per_s":
+        tone = "good" if metric.change < 0 else "bad"
+    return Cell(metric.change, tone=tone)
+
+
+def metrics_table(pair: Pair, sides: tuple[PairSide, PairSide], context: Context) -> Table:
+    rows: list[Row] = []
+    for name in [*(name for name in METRICS if name in pair.metrics), *(n for n in pair.metrics if n not in METRICS)]:
+        metric, formula = pair.metrics[name], formula_of(name)
+        if metric.baseline is None and metric.candidate is None:
+            continue
+        difference = _difference(metric)
+        counts = [side.count(name) for side in sides]
+        rows.append(
+            [
+                Cell(formula.name + " (estimated)" * metric.estimated, formula=formula),
+                Cell(metric.baseline, metric.unit),
+                Cell(metric.candidate, metric.unit),
+                change_cell(name, metric),
+                Cell(difference, metric.unit, text=_signed(difference, metric.unit)),
+                _interval_cell(metric),
+                Cell(metric.interval[1] if metric.interval else None, metric.unit),
+                " and ".join(quantity(count, "count") for count in counts) if all(counts) else None,
+            ]
+        )
+    columns = [
+        Column("Per iteration"),
+        Column(sides[0].role),
+        Column(sides[1].role),
+        Column("Change", CHANGE, RELATIVE_CHANGE),
+        Column("Difference"),
+        Column("95% interval", formula=_INTERVAL),
+        Column("95% interval, upper end", csv_only=True),
+        Column("Samples", "count"),
+    ]
+    title = f"{sides[0].role} against {sides[1].role.lower()}"
+    return Table(pair.id, title, columns, rows, sources=context.sources(sides[0].run, sides[1].run))
+
+
+def _interval_cell(metric: PairedMetric) -> Cell:
+    if metric.interval is None:
+        return Cell(None, metric.unit)
+    return Cell(metric.interval[0], metric.unit, text=" to ".join(_signed(end, metric.unit) for end in metric.interval))

@@ -1,0 +1,212 @@
+"""Zoomable timelines, for any page: one run's whole trace, or eager iterations beside a graph's.
+
+To embed eager beside graph, give the page `scripts=timeline_view.SCRIPTS`, pass `side_by_side(context)` to its
+template, and there:
+
+    {% from "timeline_view.html" import timeline_view with context %}
+    {% for view in views %}{{ timeline_view(view) }}{% endfor %}
+
+The chart comes without marks: templates/js/timeline-view.js fills it from the packed events whenever its range changes.
+"""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+
+from reportgen.model.events import Activity
+from reportgen.model.formatting import counted, quantity
+from reportgen.model.results.pairs import Side
+from reportgen.model.results.runs import RunResult
+from reportgen.model.timeline import Excerpt, Lane, Timeline
+from reportgen.model.units import NS_PER_S
+from reportgen.render.chart import Axis, Chart, Key
+from reportgen.render.page import Context
+from reportgen.render.palette import OTHER
+from reportgen.render.single_file import packed_text
+from reportgen.render.table import Column, Table
+
+SCRIPTS = ("js/timeline-blocks.js", "js/timeline-export.js", "js/timeline-view.js")
+
+_ROW_PX, _AXIS_PX = 42, 34
+_MARK_COLOUR = "accent"
+# Everything but kernels: what it is called on hover, and its entry in the legend.
+_ACTIVITIES = {
+    Activity.COPY: ("Copy", Key("Copies and memsets", "ink")),
+    Activity.MEMSET: ("Memset", Key("Copies and memsets", "ink")),
+    Activity.GRAPH: ("Graph replay, kernels hidden", Key("Graph replay, kernels hidden", "muted")),
+}
+_OTHER_KERNELS = Key("Other kernels", OTHER)
+# Pairs share a chart while the shortest of them stays readable on the scale of the longest.
+_PAIRS_PER_CHART, _WIDEST_RATIO, _MAX_PAIRS = 3, 10, 8
+
+
+@dataclass(frozen=True)
+class TimelineView:
+    chart: Chart
+    # What the script draws from.
+    data: dict[str, object]
+    # The file name of its Chrome trace, or "" for no export.
+    export: str = ""
+    caveats: Sequence[str] = ()
+
+
+class _Side(NamedTuple):
+    run: RunResult
+    excerpt: Excerpt
+
+
+def whole_run(context: Context, run: RunResult) -> TimelineView | None:
+    timeline = context.timelines.get(run.id)
+    if timeline is None or not timeline.lanes:
+        return None
+    several = len({lane.device for lane in timeline.lanes}) > 1
+    names = [f"GPU {lane.device} · {lane.title}" if several else lane.title for lane in timeline.lanes]
+    table = Table(
+        id=f"lanes-{run.id}",
+        title="Lanes",
+        columns=[Column("Lane"), Column("Events", "count")],
+        rows=[[name, lane.events] for name, lane in zip(names, timeline.lanes, strict=True)],
+        sources=run.inputs,
+    )
+    chart = _chart(
+        f"timeline-{run.id}",
+        f"{counted(timeline.events, 'GPU event')} in {quantity(timeline.span_ns / NS_PER_S, 's')}",
+        Axis("Time from the first event", "s", start=0, end=max(timeline.span_ns, 1) / NS_PER_S),
+        names,
+        _legend(context, [(run, timeline)]),
+        table,
+        "Click a block to zoom in on it. A paler block stands for several events with idle time between them.",
+    )
+    source = _source(context, run, timeline, range(len(names)))
+    return TimelineView(chart, {"sources": [source]}, f"{run.id}.trace.json", _coarsening(timeline, run))
+
+
+def side_by_side(context: Context) -> list[TimelineView]:
+    """The middle iterations of both sides of each pair in `Report.graphs` that has a trace."""
+    found = ([_side(context, side) for side in (pair.baseline, pair.candidate)] for pair in context.report.graphs)
+    pairs = [[eager, graph] for eager, graph in found if eager and graph]
+    charts: list[list[_Side]] = []
+    for pair in pairs[:_MAX_PAIRS]:
+        spans = [side.excerpt.timeline.span_ns for side in (*charts[-1], *pair)] if charts else []
+        if spans and len(spans) <= 2 * _PAIRS_PER_CHART and max(spans) <= _WIDEST_RATIO * min(spans):
+            charts[-1] += [side for side in pair if all(side.excerpt is not own.excerpt for own in charts[-1])]
+        else:
+            charts.append(pair)
+    cut = f" The first {_MAX_PAIRS} of {len(pairs)} pairs are drawn." if len(pairs) > _MAX_PAIRS else ""
+    return [_beside(context, f"beside-{index + 1}", sides, cut) for index, sides in enumerate(charts)]
+
+
+def _side(context: Context, side: Side) -> _Side | None:
+    excerpts = context.timelines[side.run].excerpts if side.run in context.timelines else ()
+    return next((_Side(context.runs[side.run], each) for each in excerpts if each.phase == side.phase), None)
+
+
+def _beside(context: Context, name: str, sides: Sequence[_Side], cut: str) -> TimelineView:
+    names: list[str] = []
+    sources = []
+    for run, excerpt in sides:
+        lanes = excerpt.timeline.lanes
+        streams = [lane for lane in lanes if lane.kind == "stream"]
+        title = f"{excerpt.phase.capitalize()} · {run.label}"
+        first_row = len(names)
+        names += [f"{title} · {lane.title}" for lane in streams] if len(streams) > 1 else [title]
+        rows = [_row_beside(lane, streams, first_row) for lane in lanes]
+        source = _source(context, run, excerpt.timeline, rows)
+        sources.append(source | {"underlined": True, "firstIteration": excerpt.first})
+    table = Table(
+        id=name,
+        title="Iterations drawn",
+        columns=[
+            Column("Run"),
+            Column("Phase"),
+            *(Column(label, "count") for label in ("From iteration", "To iteration", "Of", "GPU events")),
+            Column("First start to last end", "s"),
+        ],
+        rows=[
+            [run.label, x.phase, x.first, x.last, x.iterations, x.timeline.events, x.timeline.span_ns / NS_PER_S]
+            for run, x in sides
+        ],
+        sources=context.sources(*(side.run.id for side in sides)),
+    )
+    end_s = max(1, *(side.excerpt.timeline.span_ns for side in sides)) / NS_PER_S
+    legend = _legend(context, [(side.run, side.excerpt.timeline) for side in sides])
+    chart = _chart(
+        name,
+        "Eager beside graph, on one scale",
+        Axis("Time from the first iteration drawn", "s", start=0, end=end_s),
+        names,
+        [*legend, Key("One iteration", _MARK_COLOUR, "line")],
+        table,
+        f"Iterations from the middle of each phase, each from its own zero.{cut}",
+    )
+    caveats = [sentence for run, excerpt in sides for sentence in _coarsening(excerpt.timeline, run)]
+    return TimelineView(chart, {"sources": sources}, caveats=caveats)
+
+
+def _row_beside(lane: Lane, streams: Sequence[Lane], first_row: int) -> int | None:
+    """Iterations underline a side's last stream, and replays would only repeat them."""
+    if lane.kind == "replays":
+        return None
+    return first_row + (streams.index(lane) if lane.kind == "stream" else len(streams) - 1)
+
+
+def _chart(name: str, title: str, x: Axis, rows: list[str], legend: list[Key], table: Table, note: str) -> Chart:
+    height = len(rows) * _ROW_PX + _AXIS_PX
+    return Chart(name, title, x, Axis(rows=rows), table=table, height=height, zoom="x", legend=legend, note=note)
+
+
+def _source(context: Context, run: RunResult, timeline: Timeline, rows: Sequence[int | None]) -> dict[str, object]:
+    return {
+        "title": run.label,
+        "lanes": timeline.lanes,
+        "rows": list(rows),
+        "markColour": _MARK_COLOUR,
+        "widths": timeline.widths,
+        "packed": base64.b64encode(timeline.packed).decode(),
+        "labels": packed_text(msgspec.json.encode(list(_labels(context, run, timeline)))),
+    }
+
+
+def _labels(context: Context, run: RunResult, timeline: Timeline) -> Iterator[dict[str, str]]:
+    kernels = {kernel.name: kernel for kernel in run.kernels}
+    for name, activity, in_graph in timeline.labels:
+        kind, key = _ACTIVITIES.get(activity, ("Kernel", _OTHER_KERNELS))
+        label = {"name": name, "kind": f"{kind} in a graph" if in_graph else kind, "colour": key.colour}
+        label["category"] = activity.name.lower()
+        if activity == Activity.KERNEL and (kernel := kernels.get(name)):
+            label["short"], label["colour"] = kernel.short_name, context.palette.colour(kernel.short_name)
+            label["href"] = context.href("kernels", kernel.id)
+        yield label
+
+
+def _legend(context: Context, shown: Sequence[tuple[RunResult, Timeline]]) -> list[Key]:
+    named: dict[Key, None] = {}
+    rest: dict[Key, None] = {}
+    for run, timeline in shown:
+        launched = {label.name for label in timeline.labels if label.activity == Activity.KERNEL}
+        for kernel in run.kernels:
+            if kernel.name not in launched:
+                continue
+            if (colour := context.palette.colour(kernel.short_name)) == OTHER:
+                rest[_OTHER_KERNELS] = None
+            else:
+                named[Key(kernel.short_name, colour)] = None
+        activities = {label.activity for label in timeline.labels}
+        rest |= {key: None for activity, (_, key) in _ACTIVITIES.items() if activity in activities}
+    return [*named, *rest]
+
+
+def _coarsening(timeline: Timeline, run: RunResult) -> list[str]:
+    if timeline.resolution_ns is None:
+        return []
+    blocks = sum(lane.blocks for lane in timeline.lanes if lane.kind == "stream")
+    return [
+        f"The timeline of {run.label} is coarsened to keep the report small: events shorter than "
+        f"{quantity(timeline.resolution_ns / NS_PER_S, 's', digits=1)} are merged with their neighbours, which leaves "
+        f"{counted(blocks, 'block')} of {counted(timeline.events, 'event')}. Statistics use every event."
+    ]
