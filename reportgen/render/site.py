@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-import msgspec
 from markupsafe import Markup
 
 from reportgen.model.report import Report
@@ -14,6 +13,7 @@ from reportgen.render.figure import bokeh_script, figure_json
 from reportgen.render.markdown import summary_markdown
 from reportgen.render.page import Context, file_name
 from reportgen.render.pages import PAGES
+from reportgen.render.report_json import report_json
 from reportgen.render.single_file import single_file_html
 from reportgen.render.templating import Body, environment, render_body, template_text
 
@@ -27,7 +27,7 @@ def site_files(
     context.absent += [page for page in PAGES if page.name not in context.pages]
     bodies = [render_body(page, context) for page in context.pages.values()]
     downloads = {
-        "report.json": msgspec.json.encode(report) + b"\n",
+        "report.json": report_json(report),
         "summary.md": _encoded(summary_markdown(report)),
         **{path: download.content for path, download in context.downloads.items()},
     }

@@ -63,7 +63,9 @@ def _chart(pair: Pair, sides: tuple[PairSide, PairSide], name: str, table: Table
         marks.append(Line([ideal, ideal], [1.2, 2], colour="ink", dash="dashed", width=1.5, tip=tip))
         keys["ideal"] = Key("ideal", "ink", "dashed")
     title = label + " per iteration" * (name != "dram_bytes_per_s") + " (estimated)" * metric.estimated
-    return Chart(f"{pair.id}-{name}", title, Axis(label, metric.unit), marks=marks, table=table, legend=[*keys.values()])
+    return Chart(
+        f"{pair.id}-{name}", title, Axis(label, metric.unit), marks=marks, table=table, legend=[*keys.values()]
+    )
 
 
 def _members_table(pair: Pair, sides: tuple[PairSide, PairSide], context: Context) -> Table:

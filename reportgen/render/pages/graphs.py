@@ -52,7 +52,9 @@ def _dots(pair: Pair, sides: tuple[PairSide, PairSide], name: str, table: Table,
         for index, value in enumerate(samples):
             tip = f"{side.role}: sample {index + 1}\n{quantity(value, 's', 4)}"
             height = row + _HEIGHTS[index % len(_HEIGHTS)]
-            marks.append(Dot(value, height, 6 if many else 9, colour=colours[side.role], alpha=0.7 if many else 1, tip=tip))
+            marks.append(
+                Dot(value, height, 6 if many else 9, colour=colours[side.role], alpha=0.7 if many else 1, tip=tip)
+            )
     legend = [Key("one iteration", "muted", "dot"), Key("mean", "ink", "line")]
     x = Axis(label, "s", zero=name == "idle_between_s")
     return Chart(f"{pair.id}-{name}", label, x, Axis(rows=rows), marks, table, height=150, legend=legend)

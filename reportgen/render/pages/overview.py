@@ -97,9 +97,13 @@ def _changes(context: Context) -> dict[str, object] | None:
     ]
     names = [Column("Name", code=True), Column("Metric"), Column("Baseline"), Column("New")]
     columns = [*names, Column("Change", CHANGE, formula=RELATIVE_CHANGE), Column("Verdict")]
-    counts = [f"{quantity(count, 'count')} {verdict}" for verdict in VERDICTS if (count := comparison.counts.get(verdict))]
+    counts = [
+        f"{quantity(count, 'count')} {verdict}" for verdict in VERDICTS if (count := comparison.counts.get(verdict))
+    ]
     return {
-        "tone": "warn" if comparison.gate == "passed" and comparison.counts.get("regressed") else _GATE_TONES[comparison.gate],
+        "tone": "warn"
+        if comparison.gate == "passed" and comparison.counts.get("regressed")
+        else _GATE_TONES[comparison.gate],
         "counts": ", ".join(counts) or "nothing to compare",
         "table": Table("changes", "Changes beyond noise", columns, rows, top=_FIRST_CHANGES),
     }
@@ -144,4 +148,11 @@ def _build(context: Context) -> dict[str, object]:
     }
 
 
-PAGE = Page(name="overview", title="Overview", summary="", has_content=lambda context: True, build=_build, styles=("css/overview.css",))
+PAGE = Page(
+    name="overview",
+    title="Overview",
+    summary="",
+    has_content=lambda context: True,
+    build=_build,
+    styles=("css/overview.css",),
+)

@@ -97,7 +97,9 @@ def tiles(pair: Pair, names: tuple[str, ...]) -> list[Tile]:
         if (metric := pair.metrics.get(name)) and is_known(metric):
             detail = f"{quantity(metric.baseline, metric.unit)} → {quantity(metric.candidate, metric.unit)}"
             detail += ", estimated" * metric.estimated + ", within noise" * _within_noise(metric)
-            figure = _signed(_difference(metric), metric.unit) if metric.change is None else signed_percent(metric.change)
+            figure = (
+                _signed(_difference(metric), metric.unit) if metric.change is None else signed_percent(metric.change)
+            )
             result.append(Tile(figure, detail, formula_of(name)))
     return result
 
