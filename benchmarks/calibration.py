@@ -2,7 +2,7 @@
 
     python benchmarks/calibration.py [--trials N]
 
-It prints the table of docs/comparing.md. Each trial goes through the same matching and judging as `reportgen compare`.
+It prints the table of docs/compare.md. Each trial goes through the same matching and judging as `reportgen compare`.
 """
 
 from __future__ import annotations

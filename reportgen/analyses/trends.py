@@ -10,9 +10,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.analyses.changes.floors import floor_for
-from reportgen.analyses.changes.subjects import LAUNCHES, device_key, metric_title, shape_of, shape_title, told_apart
+from reportgen.analyses.changes.subjects import LAUNCHES, device_key, shape_of, shape_title, told_apart
 from reportgen.analyses.steps import find_steps, run_noise
 from reportgen.analyses.tracks import Point, main_line, tracks
+from reportgen.model.change_words import metric_title
 from reportgen.model.config import CompareSetting, Config
 from reportgen.model.formatting import counted, quantity, signed_percent
 from reportgen.model.history import History, HistoryEntry

@@ -61,5 +61,7 @@ def command(base: Path, new: Path, fail_on_regression: bool, options: BuildOptio
         regressions = sum(change.gated and change.verdict == "regressed" for change in report.changes)
         complain(f"The gate failed: {counted(regressions, 'metric')} regressed.")
         return code or exit_codes.REGRESSION
-    say(f"The gate passed on {counted(report.comparison.gated, 'metric')}.")
+    undecided = sum(change.gated and change.verdict == "inconclusive" for change in report.changes)
+    aside = f", {undecided:,} of them inconclusive" if undecided else ""
+    say(f"No regression fails the gate: {counted(report.comparison.gated, 'metric')} checked{aside}.")
     return code

@@ -162,9 +162,9 @@ def _compact_reading(reading: Reading) -> Reading:
 
 
 def _quantiles(samples: Sequence[float]) -> list[float]:
+    if len(samples) <= STORED_SAMPLES:
+        return list(samples)
     ordered = sorted(samples)
-    if len(ordered) <= STORED_SAMPLES:
-        return ordered
     return [ordered[int((index + 0.5) * len(ordered) / STORED_SAMPLES)] for index in range(STORED_SAMPLES)]
 
 

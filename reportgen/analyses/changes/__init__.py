@@ -1,1 +1,1 @@
-"""What changed between two sets of runs, and how sure that is. docs/comparing.md gives the method."""
+"""What changed between two sets of runs, and how sure that is. docs/compare.md gives the method."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from reportgen.analyses.changes import wording
 from reportgen.analyses.changes.explaining import explained, roofline_moves
 from reportgen.analyses.changes.history_base import history_base
 from reportgen.analyses.changes.matching import match_subjects
-from reportgen.analyses.changes.rows import NoiseTable, Row, changes_of
+from reportgen.analyses.changes.rows import NoiseTable, Row, changes_of, stakes
 from reportgen.analyses.changes.subjects import measured_runs
 from reportgen.analyses.tracks import main_line
 from reportgen.model.config import Config
@@ -54,7 +53,10 @@ def history_baseline(history: History, name: str, new: Report, config: Config, b
 
 def with_changes(report: Report, side: ComparedSide, base: Baseline, config: Config) -> Report:
     matches = match_subjects(base.runs, measured_runs(report.runs), config.infer_pairs)
-    changes, explanations = explained(sorted(changes_of(matches, config, base.noise), key=_importance), report)
+    rows = changes_of(matches, config, base.noise)
+    stake = stakes([row.change for row in rows])
+    rows.sort(key=lambda row: _importance(row, stake[row.change.id]))
+    changes, explanations = explained(rows, stake, report)
     counts = Counter(change.verdict for change in changes)
     gated = [change.verdict for change in changes if change.gated]
     comparison = Comparison(
@@ -71,20 +73,19 @@ def with_changes(report: Report, side: ComparedSide, base: Baseline, config: Con
         report,
         comparison=comparison,
         changes=tuple(changes),
-        findings=(*wording.findings(comparison, changes), *report.findings),
+        findings=(*wording.findings(comparison, changes, stake), *report.findings),
         warnings=(*(Notice(text=text, page="changes") for text in comparison.callouts), *report.warnings),
     )
 
 
-def _importance(row: Row) -> tuple[object, ...]:
+def _importance(row: Row, stake: float) -> tuple[object, ...]:
     change = row.change
-    size = abs(math.log1p(change.effect)) if change.effect is not None and change.effect > -1 else 0.0
     # A rate that was worked out from a time follows it, whatever the rounding.
     return (
         VERDICTS.index(change.verdict),
         not change.gated,
         change.metric != "time",
-        -size,
+        -stake,
         change.label,
         change.metric,
     )

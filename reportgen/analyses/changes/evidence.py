@@ -22,6 +22,8 @@ ASSUMED_NOISE = 0.05
 # How many samples that assumption is worth. A low number gives heavy tails, as timings have.
 ASSUMED_FREEDOM = 8
 _TRIM = 0.2
+# Launches are set against each other one by one only where that leaves at most this share of the variance.
+_PAIRED_VARIANCE = 0.1
 _ONE_SIDED_CONFIDENCE = 0.95
 # Keeps exp() finite where the spread dwarfs the level.
 _LARGEST_LOG = 50.0
@@ -46,6 +48,8 @@ class Evidence(NamedTuple):
     shift: float
     # Each is fit to test `shift`. The first is the main one.
     spreads: tuple[Spread, ...]
+    # The samples were set against each other one by one.
+    paired: bool = False
 
     def p_value(self, between_runs: Spread | None = None) -> float:
         """Two-sided, against no change, and not yet corrected.
@@ -82,14 +86,22 @@ def variation(reading: Reading) -> float | None:
     return None if deviation is None or not level else min(deviation / abs(level), _LARGEST_LOG)
 
 
-def weigh(base: Reading, new: Reading, ratio: float, assumed: float) -> Evidence:
-    """`ratio` is that of the two `levels`, both positive. `assumed` is the least variation granted to scarce data."""
+def weigh(base: Reading, new: Reading, ratio: float, assumed: float, in_order: bool = False) -> Evidence:
+    """`ratio` is that of the two `levels`, both positive. `assumed` is the least variation granted to scarce data.
+
+    With `in_order`, the nth sample of each side may stand for the same work, as a program's nth launch does.
+    """
     method = method_for(base, new)
     shifts = [math.log(ratio)]
     trimmed = (_trimmed(base), _trimmed(new)) if method == "samples" else (None, None)
+    paired = False
     if trimmed[0] and trimmed[1]:
-        shifts.append(math.log(trimmed[1][0]) - math.log(trimmed[0][0]))
-        own = cautious = _joined(trimmed[0][1], trimmed[1][1])
+        shift, own = math.log(trimmed[1][0]) - math.log(trimmed[0][0]), _joined(trimmed[0][1], trimmed[1][1])
+        ratios = _paired(base, new) if in_order else None
+        if ratios and ratios[1].variance < _PAIRED_VARIANCE * own.variance:
+            shift, own, paired = math.log(ratios[0]), ratios[1], True
+        shifts.append(shift)
+        cautious = own
     else:
         if (mean_shift := _mean_shift(base, new)) is not None:
             shifts.append(mean_shift)
@@ -105,7 +117,7 @@ def weigh(base: Reading, new: Reading, ratio: float, assumed: float) -> Evidence
         granted = assumed**2 * (1 / _size(base) + 1 / _size(new))
         spreads.append(Spread(max(own.variance, granted), own.freedom + 2 * ASSUMED_FREEDOM))
     agreed = min(shifts, key=abs) if min(shifts) * max(shifts) > 0 else 0.0
-    return Evidence(method, interval, wide, agreed, tuple(spreads))
+    return Evidence(method, interval, wide, agreed, tuple(spreads), paired)
 
 
 def mean_interval(base: Reading, new: Reading) -> Interval | None:
@@ -174,6 +186,17 @@ def _trimmed(reading: Reading) -> tuple[float, Spread] | None:
     scale = max(1.0, min(reading.count or size, MAX_SAMPLES) / size)
     kept = len(middle) * scale
     return level, Spread(squares * scale / (kept * (kept - 1)), kept - 1)
+
+
+def _paired(base: Reading, new: Reading) -> tuple[float, Spread] | None:
+    """The trimmed mean of the ratios, sample by sample. It sees through launches that differ in their work."""
+    if (base.count, len(base.samples)) != (new.count, len(new.samples)) or min(*base.samples, *new.samples) <= 0:
+        return None
+    # Any two sorted lists rise together.
+    if all(list(side.samples) == sorted(side.samples) for side in (base, new)):
+        return None
+    ratios = tuple(after / before for before, after in zip(base.samples, new.samples, strict=True))
+    return _trimmed(Reading(metric=new.metric, samples=ratios))
 
 
 def _plain(reading: Reading) -> Spread:

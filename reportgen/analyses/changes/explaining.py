@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from reportgen.analyses.changes.matching import Held, Match
-from reportgen.analyses.changes.rows import MOVED, Row, mismatch
+from reportgen.analyses.changes.rows import MOVED, NOTABLE_STAKE, Row, mismatch
 from reportgen.analyses.changes.run_matching import sole_matches
 from reportgen.analyses.changes.subjects import EXPLAINING
 from reportgen.model.catalogue import CATALOGUE
+from reportgen.model.change_words import metric_title
 from reportgen.model.formatting import listed, percent, quantity
 from reportgen.model.ids import anchor
 from reportgen.model.report import Report
@@ -23,14 +24,15 @@ from reportgen.model.stalls import describe
 _LEAST_MOVE = 0.05
 _LEAST_POINTS = 0.03
 _SUMMARY_COUNTERS = 3
+_OF_THE_BUILD = ("registers", "spill_bytes")
 
 
-def explained(rows: Sequence[Row], new: Report) -> tuple[list[Change], list[Explanation]]:
+def explained(rows: Sequence[Row], stake: Mapping[str, float], new: Report) -> tuple[list[Change], list[Explanation]]:
     """The changes, each linked to its kernel's explanation where the kernel moved and has counters on both sides."""
     kernel_ids = {(run.name, kernel.name): kernel.id for run in new.runs for kernel in run.kernels}
     found: dict[int, Explanation] = {}
     for change, match in rows:
-        if id(match) not in found and match.base and match.new and _deserves(change, match.base, match.new):
+        if id(match) not in found and match.base and match.new and _deserves(change, stake, match.base, match.new):
             explanation = _explanation(change, match.base, match.new, kernel_ids)
             if explanation:
                 found[id(match)] = explanation
@@ -40,12 +42,12 @@ def explained(rows: Sequence[Row], new: Report) -> tuple[list[Change], list[Expl
     return changes, list(found.values())
 
 
-def _deserves(change: Change, base: Held, new: Held) -> bool:
+def _deserves(change: Change, stake: Mapping[str, float], base: Held, new: Held) -> bool:
     if change.kind != "kernel" or change.method in (None, "exact count"):
         return False
-    beyond_floor = abs(change.effect or 0) > (change.floor or 0)
+    beyond_floor = abs(change.effect or 0) > (change.floor or 0) and stake[change.id] >= NOTABLE_STAKE
     # Other registers or spills mean other code, which is worth a look even at the same speed.
-    rebuilt = any(move.counter in ("registers", "spill_bytes") for move in _counter_moves(base, new))
+    rebuilt = any(move.counter in _OF_THE_BUILD for move in _counter_moves(base, new))
     return change.verdict in MOVED or beyond_floor or rebuilt
 
 
@@ -53,7 +55,7 @@ def _explanation(change: Change, base: Held, new: Held, kernel_ids: dict[tuple[s
     before, after = base.subject.stalls, new.subject.stalls
     stalls = [StallMove(reason=name, baseline=before.get(name), candidate=after.get(name)) for name in after | before]
     stalls = sorted(stalls, key=lambda move: -max(move.baseline or 0, move.candidate or 0)) if before and after else []
-    counters = list(_counter_moves(base, new))
+    counters = sorted(_counter_moves(base, new), key=_size, reverse=True)
     if not counters and not stalls:
         return None
     phrases = [_counter_phrase(move) for move in counters[:_SUMMARY_COUNTERS]]
@@ -61,7 +63,7 @@ def _explanation(change: Change, base: Held, new: Held, kernel_ids: dict[tuple[s
     if shifts:
         most = max(shifts, key=_points)
         label = describe(most.reason).label.lower()
-        phrases.append(f"{label} stalls {percent(most.baseline, 0)} to {percent(most.candidate, 0)}")
+        phrases.append(f"{label} stalls ({percent(most.baseline, 0)} to {percent(most.candidate, 0)})")
     return Explanation(
         id=anchor("why", change.id, change.label),
         label=new.subject.short_name or new.subject.name,
@@ -87,10 +89,18 @@ def _counter_moves(base: Held, new: Held) -> Iterator[CounterMove]:
             yield CounterMove(counter=name, baseline=before, candidate=after)
 
 
+def _size(move: CounterMove) -> tuple[bool, float]:
+    counter = CATALOGUE[move.counter]
+    whole = 1.0 if counter.unit == "fraction" else max(abs(move.baseline), abs(move.candidate))
+    # Utilization is work over time, so it follows any change of time and explains the least.
+    weight = 0.3 if counter.topic == "utilization" else 1.0
+    return move.counter in _OF_THE_BUILD, weight * abs(move.candidate - move.baseline) / whole
+
+
 def _counter_phrase(move: CounterMove) -> str:
-    label, unit = CATALOGUE[move.counter][:2]
+    label, unit = metric_title(move.counter), CATALOGUE[move.counter].unit
     label = label[0].lower() + label[1:] if label[1].islower() else label
-    return f"{label} {quantity(move.baseline, unit)} to {quantity(move.candidate, unit)}"
+    return f"{label} ({quantity(move.baseline, unit)} to {quantity(move.candidate, unit)})"
 
 
 def roofline_moves(matches: Sequence[Match], base: Report, new: Report) -> list[RooflineMove]:

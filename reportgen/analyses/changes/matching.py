@@ -164,7 +164,7 @@ def _reshaped(gone: list[Reading], come: list[Reading], base: Subject, new: Subj
         return ReadingMatch(gone[0], come[0], None if same_work else "its launch size changed, and maybe its work")
     shapeless = any(len(side) == 1 and _threads(side[0]) is None for side in (gone, come))
     if shapeless or all(len(side) == _times(subject) for side, subject in ((gone, base), (come, new))):
-        return ReadingMatch(_pooled(gone), _pooled(come), "its launches of all shapes were taken together")
+        return ReadingMatch(_pooled(gone), _pooled(come), "its launch shapes differ, so all were taken together")
     return None
 
 

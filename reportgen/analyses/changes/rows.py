@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -24,11 +25,32 @@ from reportgen.model.results.changes import Change
 NoiseTable = Mapping[int, RunNoise]
 
 MOVED = ("regressed", "improved")
+# A change without a verdict is worth words from this stake on, which for a kernel is about 1% of its run.
+NOTABLE_STAKE = 0.01
 
 
 class Row(NamedTuple):
     change: Change
     match: Match
+
+
+def stakes(changes: Sequence[Change]) -> dict[str, float]:
+    """By id, how much each change matters: its size, weighted for a kernel by its share of the run's kernel time."""
+
+    def total(change: Change) -> float:
+        sides = ((change.baseline, change.baseline_count), (change.candidate, change.candidate_count))
+        return max((level or 0.0) * (count or 1) for level, count in sides)
+
+    totals: dict[tuple[str, str], float] = defaultdict(float)
+    for change in changes:
+        if change.kind == "kernel":
+            totals[change.run, change.metric] += total(change)
+    found = {}
+    for change in changes:
+        size = abs(math.log1p(change.effect)) if change.effect is not None and change.effect > -1 else 0.0
+        whole = totals[change.run, change.metric] if change.kind == "kernel" else 0.0
+        found[change.id] = size * total(change) / whole if whole > 0 else size
+    return found
 
 
 class _Draft(NamedTuple):
@@ -140,6 +162,7 @@ def _two_sided(match: Match, pair: ReadingMatch, config: Config, noise: RunNoise
         noise=noise,
         resolution=roles.resolution(subject, base, new),
         exact=exact,
+        in_order=subject.kind == "kernel",
     )
     notes = [f"In BASE it ran with {shape_title(base)}."] if shape_of(base) not in ({}, shape_of(new)) else []
     if doubt:

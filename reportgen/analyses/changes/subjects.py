@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from reportgen.model.catalogue import CATALOGUE
 from reportgen.model.history import MeasuredRun, Reading, Subject
 from reportgen.model.metric import Metric
 from reportgen.model.results.kernels import Kernel
@@ -16,7 +15,7 @@ from reportgen.model.units import Better
 
 LAUNCHES = "launches"
 
-# The counters that can explain a change of time, the most telling first.
+# The counters that can explain a change of time.
 EXPLAINING = (
     "dram_bytes", "registers", "spill_bytes", "occupancy", "l2_bytes", "local_bytes", "shared_memory_bytes",
     "theoretical_occupancy", "flop_fp16", "flop_fp32", "flop_fp64", "flop_tensor", "l1_bytes", "shared_bytes",
@@ -26,7 +25,6 @@ EXPLAINING = (
 
 # The first of these that a kernel has is a metric of its own, so that a capture without times can be judged.
 _TRAFFIC = ("dram_bytes", "dram_read_bytes", "dram_write_bytes", "l2_bytes")
-_METRIC_TITLES = {"time": "time", "period_s": "period", "span_s": "span", "flop_per_s": "FLOP/s"}
 
 
 def measured_runs(runs: tuple[RunResult, ...]) -> tuple[MeasuredRun, ...]:
@@ -50,10 +48,6 @@ def device_key(device: str | None) -> str | None:
     if device is None:
         return None
     return re.sub(r"\b(?:nvidia|amd|tesla|geforce|instinct)\b|[\W_]", "", device.casefold()) or device
-
-
-def metric_title(metric: str) -> str:
-    return CATALOGUE[metric].label if metric in CATALOGUE else _METRIC_TITLES.get(metric, metric)
 
 
 def shape_of(reading: Reading) -> dict[str, float | str]:

@@ -12,14 +12,18 @@ from typing import NamedTuple
 from reportgen.analyses.changes import evidence as stats
 from reportgen.analyses.changes.evidence import Evidence, Interval, Spread
 from reportgen.analyses.changes.noise import RunNoise, scatter
-from reportgen.model.formatting import percent, quantity, signed_percent
+from reportgen.model.formatting import counted, percent, quantity, signed_percent
 from reportgen.model.history import Reading
 from reportgen.model.results.changes import Method, Verdict
 
 # Two-sided and over all metrics together, so chance alone calls a regression in at most 1 comparison in 100.
 ALPHA = 0.02
 
+# Fewer readings than this do not tell how noisy a machine is.
+_FEWEST_FOR_TYPICAL = 5
+
 SCARCE: dict[Method, str] = {"single value": "a single value", "few samples": "few samples"}
+_SAME: tuple[Verdict, str] = ("unchanged", "The same on both sides.")
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Question:
     # The instrument cannot tell a difference this small, in the metric's unit.
     resolution: float = 0.0
     exact: bool = False
+    # The samples are launches, in the order of the program.
+    in_order: bool = False
 
 
 class Answer(NamedTuple):
@@ -85,10 +91,12 @@ def _typical_variation(questions: Sequence[Question]) -> dict[str, float]:
     """Per metric, how much readings of few samples vary. On a noisy machine one of them may look steady by luck."""
     seen: dict[str, list[float]] = defaultdict(list)
     for question in questions:
-        if 1 < stats.fewest_samples(question.base, question.new) < stats.MANY_SAMPLES:
+        # A very short kernel varies by the ticks of the clock, which says nothing of the longer ones.
+        is_resolved = (question.new.center or 0) * stats.ASSUMED_NOISE > question.resolution
+        if is_resolved and 1 < stats.fewest_samples(question.base, question.new) < stats.MANY_SAMPLES:
             seen[question.new.metric] += [stats.variation(side) or 0.0 for side in (question.base, question.new)]
     # The median of a few samples' standard deviations falls short of the true one by about this factor.
-    return {metric: median(values) / 0.8 for metric, values in seen.items()}
+    return {metric: median(values) / 0.8 for metric, values in seen.items() if len(values) >= 2 * _FEWEST_FOR_TYPICAL}
 
 
 def _weigh(question: Question, typical: float) -> Evidence | None:
@@ -97,7 +105,7 @@ def _weigh(question: Question, typical: float) -> Evidence | None:
         return None
     trusted = question.noise is not None and question.noise.is_trusted
     assumed = 0.0 if trusted else max(min(question.floor, stats.ASSUMED_NOISE), typical)
-    return stats.weigh(question.base, question.new, 1 + effect, assumed)
+    return stats.weigh(question.base, question.new, 1 + effect, assumed, question.in_order)
 
 
 def _untested(question: Question) -> Answer:
@@ -105,7 +113,7 @@ def _untested(question: Question) -> Answer:
     method: Method = "exact count" if question.exact else stats.method_for(base, new)
     effect = effect_of(base, new)
     if effect == 0:
-        return Answer("unchanged", "The same on both sides.", method, question.floor)
+        return Answer(*_SAME, method, question.floor)
     if not question.exact:
         return Answer("inconclusive", "A value is zero or negative, so no ratio can be tested.", method, question.floor)
     if effect is not None and abs(effect) <= question.floor:
@@ -119,14 +127,24 @@ def _tested(question: Question, evidence: Evidence, p_value: float, between: Spr
     if question.noise and (widened := question.noise.floor) > floor:
         floor, named = widened, f"the {_share(widened)} floor (widened to the noise of {question.noise.runs} runs)"
     effect = effect_of(question.base, question.new) or 0.0
-    if abs(effect) <= floor + 1e-12:
+    if _is_same(question.base, question.new):
+        verdict, reason = _SAME
+    elif abs(effect) <= floor + 1e-12:
         verdict, reason = _within_floor(question, evidence, floor, named)
     elif p_value > ALPHA and between and between.variance > evidence.spreads[0].variance:
         moves = f"results vary by about {_share(math.sqrt(between.variance))} between these runs"
         verdict, reason = "inconclusive", f"Beyond {named}, but {moves}, so it may be chance (p = {p_value:.2g})."
     else:
         verdict, reason = _beyond_floor(question, evidence, p_value, floor, named)
+    if evidence.paired and (verdict, reason) != _SAME:
+        reason += " Its launches differ in length, so they were compared one by one, in order."
     return Answer(verdict, reason, evidence.method, floor, evidence.interval, p_value)
+
+
+def _is_same(base: Reading, new: Reading) -> bool:
+    """Whether they are one measurement, to the six digits that a history keeps."""
+    figures = [(getattr(base, name), getattr(new, name)) for name in ("count", "median", "mean", "stddev", "min", "max")]
+    return all(old == now or (None not in (old, now) and math.isclose(old, now, rel_tol=1e-5)) for old, now in figures)
 
 
 def _within_floor(question: Question, evidence: Evidence, floor: float, named: str) -> tuple[Verdict, str]:
@@ -154,8 +172,7 @@ def _beyond_floor(
         )
     scarce = SCARCE.get(evidence.method)
     if scarce and (stats.ranges_overlap(base, new) or not _clears(evidence.cautious, floor) or p_value > ALPHA):
-        advice = f"Measure {stats.ENOUGH_SAMPLES} times or more."
-        return "inconclusive", f"Beyond {named}, but too small a change to tell from noise with {scarce}. {advice}"
+        return "inconclusive", f"Beyond {named}, but it may be noise: {_lack(base, new)}."
     if not _clears(evidence.cautious, floor):
         return "inconclusive", f"Beyond {named}, but the interval reaches back within it. More samples would settle it."
     if p_value > ALPHA:
@@ -166,6 +183,16 @@ def _beyond_floor(
         return _direction(new, after > before), f"Beyond {named}, by more than noise explains even with {scarce}."
     chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
     return _direction(new, after > before), f"The whole interval is beyond {named} (corrected {chance})."
+
+
+def _lack(base: Reading, new: Reading) -> str:
+    """What scarce data lacks."""
+    if base.count is None or new.count is None:
+        return "the file gives no sample count"
+    if min(base.count, new.count) > 1 and stats.fewest_samples(base, new) == 1:
+        return "only a mean is known, without its spread"
+    fewest = min(base.count, new.count)
+    return f"a side has only {counted(fewest, 'sample')}. Measure {stats.ENOUGH_SAMPLES} times or more"
 
 
 def _clears(interval: Interval, floor: float) -> bool:

@@ -3,66 +3,70 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from reportgen.analyses.changes.floors import applies
 from reportgen.analyses.changes.matching import Match
-from reportgen.analyses.changes.rows import MOVED, mismatch
-from reportgen.analyses.changes.subjects import metric_title
+from reportgen.analyses.changes.rows import MOVED, NOTABLE_STAKE, mismatch
 from reportgen.analyses.changes.verdicts import SCARCE
+from reportgen.model.change_words import effect_text, metric_title, samples_text, side_title
 from reportgen.model.config import CompareSetting
-from reportgen.model.formatting import counted, factor, listed, quantity, signed_percent
-from reportgen.model.results.changes import Change, ComparedSide, Comparison
+from reportgen.model.formatting import counted, listed, quantity
+from reportgen.model.results.changes import Change, Comparison
 from reportgen.model.results.remarks import Finding
 
-_MOST_REGRESSIONS = 3
+_MOST_TOLD = 3
 # This many metrics, nearly all moving one way, point at the machine as much as at the code.
 _CROWD, _CROWD_SHARE = 8, 0.9
-_PER = {"kernel": " per launch", "region": " per call"}
 
 
-def side_title(side: ComparedSide) -> str:
-    if not side.recorded:
-        return side.name
-    return f"the recorded {'run' if len(side.recorded) == 1 else 'runs'} {listed([run.title for run in side.recorded])}"
-
-
-def findings(comparison: Comparison, changes: Sequence[Change]) -> list[Finding]:
+def findings(comparison: Comparison, changes: Sequence[Change], stake: Mapping[str, float]) -> list[Finding]:
     """`changes` are sorted, the most important first. So is the result."""
     summaries = {explanation.id: explanation.summary for explanation in comparison.explanations}
+    # One change for each subject, since its other metrics mostly follow.
+    first: dict[tuple[str, str], Change] = {}
+    for change in changes:
+        if change.gated or (change.inferred and change.kind != "iteration" and change.verdict in MOVED):
+            first.setdefault((change.run, change.name), change)
+    leading = sorted(first.values(), key=lambda change: (change.metric != "time", -stake[change.id]))
+    regressed = [change for change in leading if change.gated and change.verdict == "regressed"]
+    notable = [
+        change
+        for change in leading
+        if not (change.gated and change.verdict == "regressed")
+        and (change.verdict in MOVED or (_is_beyond_floor(change) and stake[change.id] >= NOTABLE_STAKE))
+    ]
+    worse, better = ([change for change in notable if _is_worse(change) == side] for side in (True, False))
+    better.sort(key=lambda change: change.verdict not in MOVED)
+    told = [*regressed[:_MOST_TOLD], *worse[:1], *better[:1]][:_MOST_TOLD]
+    found = [_about(change, summaries) for change in told]
+    # What may be noise never opens the report.
+    ahead = [finding for change, finding in zip(told, found, strict=True) if change.verdict in MOVED]
+    return [*ahead, _tally(comparison, changes), *(finding for finding in found if finding not in ahead)]
 
-    def leading(verdict: str, gated: bool) -> list[Change]:
-        """One change for each subject, since its other metrics mostly follow."""
-        first: dict[tuple[str, str], Change] = {}
-        for change in changes:
-            if change.verdict == verdict and change.gated == gated:
-                first.setdefault((change.run, change.name), change)
-        return list(first.values())
 
-    regressed, improved = leading("regressed", True), leading("improved", True)
-    undecided = [one for one in leading("inconclusive", True) if abs(one.effect or 0) > (one.floor or 0)]
-    inferred = [one for verdict in MOVED for one in leading(verdict, False) if one.inferred and one.kind != "iteration"]
-    found = [_about(change, summaries, 0.99) for change in regressed[:_MOST_REGRESSIONS]]
-    tally = _tally(comparison, changes)
-    rest = [_about(change, summaries, 0.9) for change in [*improved[:1], *inferred[:1], *undecided[:1]]]
-    return [*found, tally, *rest[: 3 - len(found)]]
+def _is_beyond_floor(change: Change) -> bool:
+    return abs(change.effect or 0) > (change.floor or 0)
 
 
-def _about(change: Change, summaries: dict[str, str], weight: float) -> Finding:
-    metric = metric_title(change.metric)
-    per = _PER.get(change.kind, "") if change.method != "exact count" else ""
+def _is_worse(change: Change) -> bool:
+    return ((change.effect or 0) > 0) == (change.better == "lower")
+
+
+def _about(change: Change, summaries: dict[str, str]) -> Finding:
+    metric = metric_title(change.metric, "" if change.method == "exact count" else change.kind)
     values = f"{quantity(change.baseline, change.unit)} to {quantity(change.candidate, change.unit)}"
     if change.verdict in MOVED:
-        verb = change.verdict
+        verb: str = change.verdict
     else:
-        verb = "may have regressed" if ((change.effect or 0) > 0) == (change.better == "lower") else "may have improved"
-    text = f"{change.label} {verb}: {metric}{per} went from {values} ({effect_text(change.effect)})"
+        verb = "may have regressed" if _is_worse(change) else "may have improved"
+    text = f"{change.label} {verb}: {metric} went from {values} ({effect_text(change.effect)})"
     if change.verdict == "inconclusive":
         text += ", but the evidence is too weak for a verdict"
     elif change.inferred:
-        text += ", on an inferred pairing that cannot fail the gate"
+        text += ", if both sides do the same work"
     if summary := summaries.get(change.explanation or ""):
-        text += f". With it moved {summary}"
+        text += f". Also moved: {summary}"
     return Finding(
         text=f"{text}.",
         basis="inferred" if change.inferred else "measured",
@@ -70,24 +74,9 @@ def _about(change: Change, summaries: dict[str, str], weight: float) -> Finding:
         page="changes",
         subject=change.id,
         figure=effect_text(change.effect),
-        figure_label=f"{metric}{per}, {change.verdict}",
-        weight=weight,
+        figure_label=f"{metric}, {change.verdict}",
+        weight=0.99 if change.verdict == "regressed" else 0.96 if change.verdict == "improved" else 0.9,
     )
-
-
-def effect_text(effect: float | None) -> str:
-    """From tenfold on, a factor reads better than a percentage."""
-    return factor(effect + 1) if effect is not None and effect >= 9 else signed_percent(effect)
-
-
-def samples_text(change: Change) -> str:
-    if change.method in ("single value", "exact count"):
-        return "single values" if change.method == "single value" else "exact counts"
-    before, after = change.baseline_count, change.candidate_count
-    if before is None or after is None:
-        return "sample count unknown"
-    sizes = f"{before:,} samples each" if before == after else f"{before:,} against {after:,} samples"
-    return f"only {sizes}" if change.method == "few samples" else sizes
 
 
 def _tally(comparison: Comparison, changes: Sequence[Change]) -> Finding:
@@ -103,9 +92,7 @@ def _tally(comparison: Comparison, changes: Sequence[Change]) -> Finding:
     if comparison.gate == "nothing compared":
         text = f"No metric could be checked against {against}" + (f": {listed(apart, 7)}." if apart else ".")
     else:
-        undecided = gated["inconclusive"] == comparison.gated
-        opening = "Against" if gated["regressed"] else "No verdict against" if undecided else "No regression against"
-        text = f"{opening} {against}: of {counted(comparison.gated, 'metric')}, {listed(parts)}."
+        text = f"{_opening(changes)} {against}: of {counted(comparison.gated, 'metric')}, {listed(parts)}."
         text += f" Outside the gate: {listed(apart, 7)}." if apart else ""
     methods = Counter(change.method for change in changes if change.gated)
     scarce = [f"{methods[name]:,} with {words}" for name, words in SCARCE.items() if methods[name]]
@@ -120,6 +107,17 @@ def _tally(comparison: Comparison, changes: Sequence[Change]) -> Finding:
     )
 
 
+def _opening(changes: Sequence[Change]) -> str:
+    gated = {change.verdict for change in changes if change.gated}
+    if "regressed" in gated or gated == {"inconclusive"}:
+        return "Against"
+    doubtful = any(
+        change.verdict == "regressed" or (change.gated and _is_beyond_floor(change) and _is_worse(change))
+        for change in changes
+    )
+    return "No confirmed regression against" if doubtful else "No regression against"
+
+
 def callouts(matches: Sequence[Match], changes: Sequence[Change], settings: CompareSetting) -> Iterator[str]:
     run_pairs = {(id(base.run), id(new.run)): (base.run, new.run) for base, new, _ in matches if base and new}
     for reason in dict.fromkeys(filter(None, (mismatch(*pair) for pair in run_pairs.values()))):
@@ -128,7 +126,10 @@ def callouts(matches: Sequence[Match], changes: Sequence[Change], settings: Comp
         yield "Only one side names its device, so the two are assumed to be the same."
     if inferred := [change.label for change in changes if change.inferred and change.kind != "iteration"]:
         names = listed(list(dict.fromkeys(inferred)), 3)
-        yield f"The pairing of {names} is inferred, so it cannot fail the gate. Equal names on both sides confirm it."
+        yield (
+            f"The pairing of {names} is inferred, so it cannot fail the gate. "
+            "A sure pairing has the same name and launch size on both sides."
+        )
     yield from _unpaired_runs(matches)
     effects = [(change.effect or 0) * (1 if change.better == "lower" else -1) for change in changes if change.gated]
     if len(effects) > 1 and not any(effects):
