@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from reportgen.analyses.roofline.roofs import CONFIG, LEVELS, PRECISIONS, Ceiling
+from reportgen.analyses.roofline.roofs import CONFIG, Ceiling
 from reportgen.model.noise import is_noisy
 from reportgen.model.results.kernels import Kernel
-from reportgen.model.results.rooflines import MeasuredPoint, Roof, RooflinePoint
+from reportgen.model.results.rooflines import LEVELS, PRECISIONS, MeasuredPoint, Roof, RooflinePoint
 
 # Less than this rounds to 100%.
 ABOVE_ROOF = 1.005

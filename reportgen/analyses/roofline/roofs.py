@@ -8,13 +8,11 @@ from typing import Literal
 
 from reportgen.model.config import PeakSetting, matches, matches_run
 from reportgen.model.errors import InputError
-from reportgen.model.results.rooflines import Roof
+from reportgen.model.results.rooflines import LEVELS, PRECISIONS, Roof
 from reportgen.model.results.runs import RunResult
 from reportgen.model.units import parse_unit
 
 CONFIG = "reportgen.toml"
-PRECISIONS = ("fp32", "fp64", "fp16", "tensor")
-LEVELS = ("dram", "l2", "l1", "shared")
 
 Kind = Literal["compute", "memory"]
 

@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal
 
 from msgspec import Struct
 
 from reportgen.model.metric import Metric
 from reportgen.model.results.remarks import Basis
+
+STEADY_DRIFT = 0.05
+PRECISIONS = ("fp32", "fp64", "fp16", "tensor")
+# From the outermost in.
+LEVELS = ("dram", "l2", "l1", "shared")
+_ABBREVIATION = re.compile(r"\b(?:(?:fp|bf|tf|l)\d+|dram|mall)\b")
+
+
+def roof_label(name: str) -> str:
+    """A roof's, a precision's or a level's name as people write it: `FP32`, `DRAM`, `triad`."""
+    return _ABBREVIATION.sub(lambda found: found[0].upper(), name)
 
 
 class Roof(Struct, frozen=True, kw_only=True):
@@ -26,6 +38,10 @@ class Roof(Struct, frozen=True, kw_only=True):
     drift: float | None = None
     # A lower ceiling or a side figure, which is drawn but judges no point.
     auxiliary: bool = False
+
+    @property
+    def unit(self) -> str:
+        return "FLOP/s" if self.kind == "compute" else "B/s"
 
 
 class MeasuredPoint(Struct, frozen=True, kw_only=True):
@@ -70,6 +86,11 @@ class RooflinePoint(Struct, frozen=True, kw_only=True):
     bandwidth_share: float | None = None
     basis: Basis = "measured"
     flags: tuple[Literal["above roof", "noisy", "tensor work not counted"], ...] = ()
+
+    @property
+    def nearest_share(self) -> float | None:
+        """Of the nearer of the roofs that are known."""
+        return max(self.compute_share or 0, self.bandwidth_share or 0) or None
 
 
 class ThreadScaling(Struct, frozen=True, kw_only=True):

@@ -1,0 +1,148 @@
+"""The parts of a roofline chart: its log-log plane, its roofs and its points."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from reportgen.model.formatting import number, percent, quantity, scale_for
+from reportgen.model.results.rooflines import Roof, RooflinePoint, roof_label
+from reportgen.render.chart import Axis, Dot, Line, Mark
+from reportgen.render.palette import OTHER
+
+# Roofs this close look like one line, and share a label.
+_CLOSE = 1.2
+_MOST_TIED = 24
+_MOST_LABELS = 12
+_MARKERS: dict[str, Literal["square", "triangle"]] = {"l2": "square", "shared": "triangle"}
+
+
+class Plane(NamedTuple):
+    """The ranges of a chart's axes. Panels that share one can be compared by eye."""
+
+    left: float
+    right: float
+    bottom: float
+    top: float
+
+    @property
+    def x(self) -> Axis:
+        return Axis("Arithmetic intensity", "FLOP/B", "log", self.left, self.right)
+
+    @property
+    def y(self) -> Axis:
+        return Axis("Performance", "FLOP/s", "log", self.bottom, self.top)
+
+
+def plane_for(panels: Sequence[Sequence[Roof]], points: Sequence[RooflinePoint]) -> Plane:
+    """A plane that holds these points and each panel's ridges, with room for the roofs' labels."""
+    xs = [point.intensity for point in points]
+    ys = [y for p in points for y in (p.flop_per_s, p.min_flop_per_s, p.max_flop_per_s, p.attainable_flop_per_s) if y]
+    ridges = [p.value / b.value for roofs in panels for p in _of(roofs, "compute") for b in _of(roofs, "memory")]
+    bandwidths = [roof.value for roofs in panels for roof in _of(roofs, "memory")]
+    left = min([x / 2.5 for x in xs] + [ridge / 20 for ridge in ridges], default=0.1)
+    right = max([x * 4 for x in xs] + [ridge * 10 for ridge in ridges], default=100)
+    ys += [roof.value for roofs in panels for roof in _of(roofs, "compute")]
+    if bandwidths:
+        ys += [2 * left * min(bandwidths), *([] if ridges else [right * max(bandwidths) / 4])]
+    return Plane(left, right, min(ys) / 2, max(ys) * 2.5)
+
+
+def _of(roofs: Sequence[Roof], kind: str) -> list[Roof]:
+    return sorted((roof for roof in roofs if roof.kind == kind), key=lambda roof: roof.value)
+
+
+def roof_marks(roofs: Sequence[Roof], plane: Plane) -> Iterator[Line]:
+    """Each bandwidth rises to the highest peak, and each peak starts at the highest bandwidth."""
+    peaks, bandwidths = _of(roofs, "compute"), _of(roofs, "memory")
+    labels = _labels(peaks) | _labels(bandwidths)
+    for roof in sorted(roofs, key=lambda roof: roof.auxiliary):
+        if roof.kind == "compute":
+            xs = (max(plane.left, roof.value / bandwidths[-1].value) if bandwidths else plane.left, plane.right)
+            ys = (roof.value, roof.value)
+        else:
+            xs = (plane.left, min(plane.right, peaks[-1].value / roof.value) if peaks else plane.right)
+            ys = (xs[0] * roof.value, xs[1] * roof.value)
+        aside = "\nIt judges no point." if roof.auxiliary else ""
+        yield Line(
+            xs,
+            ys,
+            width=1.2 if roof.auxiliary else 1.8,
+            dash="dashed" if roof.auxiliary else "solid",
+            colour="faint" if roof.auxiliary else "muted",
+            label=labels.get(id(roof), ""),
+            tip=f"{roof_label(roof.name)} roof\n{quantity(roof.value, roof.unit)}{aside}",
+        )
+
+
+def _labels(ascending: Sequence[Roof]) -> dict[int, str]:
+    """A label for the highest of each bundle of lines, by the roof's identity."""
+    bundles: list[list[Roof]] = []
+    for roof in ascending:
+        if not bundles or roof.value > _CLOSE * bundles[-1][0].value:
+            bundles.append([])
+        bundles[-1].append(roof)
+    labels = {}
+    for bundle in bundles:
+        named = [roof for roof in bundle if not roof.auxiliary] or bundle
+        divisor, symbol = scale_for(named[-1].value, named[-1].unit)
+        values = "–".join(dict.fromkeys(number(roof.value / divisor) for roof in (named[0], named[-1])))
+        labels[id(bundle[-1])] = f"{', '.join(roof_label(roof.name) for roof in named)} {values} {symbol}"
+    return labels
+
+
+def point_marks(points: Sequence[RooflinePoint], colours: Mapping[str, str]) -> Iterator[Mark]:
+    """Dots, with whiskers and ties to their own roofs. A sweep's points are joined, and named by the legend."""
+    curves = defaultdict(list)
+    for point in points:
+        curves[point.series, point.precision, point.level].append(point)
+    is_crowded = len(points) > _MOST_TIED
+    for curve in curves.values():
+        series, colour = curve[0].series, colours.get(curve[0].series, OTHER)
+        if len(curve) > 1:
+            xs, ys = zip(*sorted((point.intensity, point.flop_per_s) for point in curve), strict=True)
+            yield Line(xs, ys, width=1, alpha=0.6, colour=colour, series=series)
+        for point in curve:
+            xs = (point.intensity, point.intensity)
+            if point.attainable_flop_per_s and not is_crowded:
+                ys = (point.flop_per_s, point.attainable_flop_per_s)
+                yield Line(xs, ys, width=1.2, dash="dotted", colour=colour, series=series)
+            if point.min_flop_per_s and point.max_flop_per_s and point.min_flop_per_s < point.max_flop_per_s:
+                yield Line(xs, (point.min_flop_per_s, point.max_flop_per_s), colour=colour, series=series)
+    named: dict[str, RooflinePoint] = {}
+    for curve in sorted(curves.values(), key=lambda curve: not curve[0].primary):
+        if len(curve) == 1 and len(named) < _MOST_LABELS:
+            named.setdefault(curve[0].series, curve[0])
+    # A ring goes first and is larger, so that a dot in the same place shows within it.
+    for point in sorted(points, key=lambda point: point.level == "dram"):
+        is_cached = point.level != "dram"
+        is_uncounted = "tensor work not counted" in point.flags
+        yield Dot(
+            point.intensity,
+            point.flop_per_s,
+            size=(7 if is_crowded else 9) + 3 * is_cached + 2 * is_uncounted,
+            hollow=is_cached,
+            marker="inverted_triangle" if is_uncounted else _MARKERS.get(point.level, "circle"),
+            colour=colours.get(point.series, OTHER),
+            series=point.series,
+            label=point.name if named.get(point.series) is point else "",
+            tip=_tip(point),
+        )
+
+
+def _tip(point: RooflinePoint) -> str:
+    precision = f" of {roof_label(point.precision)}" if point.precision else ""
+    place = f"{number(point.intensity)} FLOP/B ({roof_label(point.level)})"
+    lines = [point.name, f"{quantity(point.flop_per_s, 'FLOP/s')}{precision} at {place}"]
+    if point.bound:
+        roof = roof_label((point.memory_roof if point.bound == "memory" else point.compute_roof) or "")
+        attainable = quantity(point.attainable_flop_per_s, "FLOP/s")
+        lines.append(f"{percent(point.share)} of its {point.bound} roof ({roof}: {attainable})")
+    elif point.compute_roof:
+        lines.append(f"{percent(point.compute_share)} of the {roof_label(point.compute_roof)} roof")
+    elif point.memory_roof:
+        lines.append(f"{percent(point.bandwidth_share)} of the {roof_label(point.memory_roof)} roof")
+    if point.flags:
+        lines.append(", ".join(point.flags).capitalize())
+    return "\n".join(lines)
