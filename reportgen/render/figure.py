@@ -24,15 +24,16 @@ def bokeh_script() -> str:
 @cache
 def figure_json() -> str:
     """The figure as a Bokeh document."""
-    from bokeh.document import Document
+    from bokeh import __version__
+    from bokeh.core.serialization import Serializer
 
-    document = Document()
-    document.add_root(_plot())
+    # A Document would do the same, after importing bokeh.io for a tenth of a second.
+    document = {"version": __version__, "title": "", "roots": [Serializer(deferred=False).encode(_plot())]}
     # Bokeh numbers models by all that the process has made before, so they are numbered again.
     numbers: dict[str, int] = {}
     return _MODEL_ID.sub(
         lambda found: f'"id": "@{numbers.setdefault(found[1], len(numbers))}"',
-        json.dumps(document.to_json(deferred=False), sort_keys=False),
+        json.dumps(document),
     )
 
 

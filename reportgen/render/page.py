@@ -12,8 +12,10 @@ from reportgen.model.results.kernels import Kernel
 from reportgen.model.results.remarks import Finding, Notice, PageName
 from reportgen.model.results.runs import RunResult
 from reportgen.model.timeline import Timeline
+from reportgen.render.chart import Chart
 from reportgen.render.formula import Formula
 from reportgen.render.palette import Palette
+from reportgen.render.table import Table
 
 _UNSAFE_IN_PATH = re.compile(r"[^A-Za-z0-9_-]+")
 
@@ -43,6 +45,15 @@ class Download:
     content: bytes
 
 
+@dataclass(frozen=True)
+class PlacedChart:
+    page: PageName
+    # The id and title of the entry that it is in, or empty.
+    entry: str
+    entry_title: str
+    chart: Chart
+
+
 @dataclass
 class Context:
     """One build of the site."""
@@ -54,9 +65,11 @@ class Context:
     pages: dict[PageName, Page] = field(default_factory=dict)
     # Those without.
     absent: list[Page] = field(default_factory=list)
-    # What the pages have used so far. The data page, which is built last, lists both.
+    # What the pages have used so far. The overview and the data page, which draw on these, are built last.
+    charts: list[PlacedChart] = field(default_factory=list)
     formulas: dict[Formula, None] = field(default_factory=dict)
     downloads: dict[str, Download] = field(default_factory=dict)
+    csv_paths: dict[Table, str] = field(default_factory=dict)
 
     @cached_property
     def palette(self) -> Palette:

@@ -20,20 +20,22 @@ class Palette:
 
     def __init__(self, report: Report) -> None:
         self._assigned: dict[str, str] = {}
-        self._uses: Counter[str] = Counter()
         for names in _kernels_seen_together(report):
-            self.colours(names)
+            self._assign(names, Counter(self._assigned.values()))
 
     def colours(self, names: Iterable[str]) -> dict[str, str]:
         """Colours for names that share a chart. New names avoid the colours of the others, while any are left."""
+        return self._assign(names, Counter())
+
+    def _assign(self, names: Iterable[str], uses: Counter[str]) -> dict[str, str]:
+        """Of the colours that are free in the group, the first among those with the fewest `uses`."""
         group = list(dict.fromkeys(names))
         taken = Counter(self._assigned[name] for name in group if name in self._assigned)
         for name in group:
             if name not in self._assigned:
-                colour = min(SERIES_COLOURS, key=lambda colour: (taken[colour], self._uses[colour]))
+                colour = min(SERIES_COLOURS, key=lambda colour: (taken[colour], uses[colour]))
                 self._assigned[name] = colour
                 taken[colour] += 1
-                self._uses[colour] += 1
         return {name: self._assigned[name] for name in group}
 
     def colour(self, name: str) -> str:

@@ -17,6 +17,7 @@ from reportgen.render.templating import Body, environment, template_text
 _TAG_WITH_REFERENCE = re.compile(r'<[a-z][^<>]* (?:id|for|aria-[a-z]+|href)="[^<>]*>')
 _ATTRIBUTE = re.compile(r' ([a-z-]+)="([^"]*)"')
 _ID_ATTRIBUTES = ("id", "for", "aria-labelledby", "aria-describedby", "aria-controls")
+_DATA_SCRIPT = re.compile(r'(<script type="application/json"[^<>]*>)([^<]*)')
 _BOKEH = "assets/bokeh.min.js"
 
 
@@ -26,15 +27,18 @@ def single_file_html(bodies: Sequence[Body], texts: Mapping[str, str], downloads
     pages = {file_name(name): name for name in context.pages}
     head_script = template_text(assets.HEAD_SCRIPT)
     script = "\n".join(text for path, text in texts.items() if path.endswith(".js") and path != _BOKEH)
-    packed = dict(downloads)
-    scripts = [head_script, script]
+    unpack_script = template_text("js/unpack.js")
+    content = "\n".join(_relinked(body, pages, downloads) for body in bodies)
+    data = "\0".join(text for _, text in _DATA_SCRIPT.findall(content))
+    packed = {"data": data.encode("utf-8", "replace"), "script": script.encode(), **downloads}
+    scripts = [head_script, unpack_script, script]
     if _BOKEH in texts:
         packed[_BOKEH] = texts[_BOKEH].encode()
         scripts.append(texts[_BOKEH])
     inline = {
         "styles": [Markup(assets.inline_css(text)) for path, text in texts.items() if path.endswith(".css")],
-        "script": Markup(script),
-        "files": {path: packed_text(content) for path, content in packed.items()},
+        "script": Markup(unpack_script),
+        "files": {path: packed_text(each) for path, each in packed.items()},
     }
     return (
         environment()
@@ -47,7 +51,7 @@ def single_file_html(bodies: Sequence[Body], texts: Mapping[str, str], downloads
             style_files=[],
             script_files=[],
             href=lambda page: f"#{page}",
-            content=Markup("\n".join(_relinked(body, pages, downloads) for body in bodies)),
+            content=Markup(_DATA_SCRIPT.sub(r"\1", content)),
             inline=inline,
         )
     )

@@ -25,7 +25,9 @@ def site_files(
     context = Context(report, timelines)
     context.pages.update({page.name: page for page in PAGES if page.has_content(context)})
     context.absent += [page for page in PAGES if page.name not in context.pages]
-    bodies = [render_body(page, context) for page in context.pages.values()]
+    overview, *analyses, data = context.pages.values()
+    built = {page.name: render_body(page, context) for page in (*analyses, overview, data)}
+    bodies = [built[name] for name in context.pages]
     downloads = {
         "report.json": report_json(report),
         "summary.md": _encoded(summary_markdown(report)),

@@ -12,9 +12,10 @@ from markupsafe import Markup
 
 from reportgen.model import formatting
 from reportgen.model.ids import anchor
+from reportgen.render.chart import Chart
 from reportgen.render.csv_file import csv_bytes
 from reportgen.render.formula import Formula
-from reportgen.render.page import Context, Page
+from reportgen.render.page import Context, Page, PlacedChart
 from reportgen.render.table import Table
 from reportgen.render.table_view import table_view
 
@@ -87,20 +88,26 @@ class Body:
     context: Context
     has_charts: bool = False
     html: Markup = field(default_factory=Markup)
-    _csv_paths: dict[Table, str] = field(default_factory=dict)
+    _entry: tuple[str, str] = ("", "")
 
     def csv(self, table: Table) -> str:
-        if table not in self._csv_paths:
-            path = self.context.add_file(self.page.name, table.id, "csv", table.title, csv_bytes(table))
-            self._csv_paths[table] = path
-        return self._csv_paths[table]
+        paths = self.context.csv_paths
+        if table not in paths:
+            paths[table] = self.context.add_file(self.page.name, table.id, "csv", table.title, csv_bytes(table))
+        return paths[table]
 
     def use_formula(self, formula: Formula) -> str:
         self.context.formulas[formula] = None
         return self.context.href("data", formula.id)
 
-    def use_chart(self) -> str:
+    def enter(self, entry: str, title: str) -> str:
+        self._entry = (entry, title)
+        return ""
+
+    def use_chart(self, chart: Chart | None = None) -> str:
         self.has_charts = True
+        if chart:
+            self.context.charts.append(PlacedChart(self.page.name, *self._entry, chart))
         return ""
 
 

@@ -119,8 +119,6 @@
       const title = document.querySelector(".brand").textContent;
       document.title = name === "overview" ? title : `${page.root.dataset.title} · ${title}`;
     }
-    const menuItem = document.querySelector("nav [aria-current]");
-    menuItem.parentElement.scrollLeft = menuItem.offsetLeft - 80;
     page.start();
     for (const listener of page.listeners) listener(id);
     const element = id && page.find(id);
@@ -171,12 +169,16 @@
     addEventListener("afterprint", () => closed.forEach((fold) => (fold.open = false)), { once: true });
   }
 
-  document.addEventListener("DOMContentLoaded", () => {
+  Report.start = () => {
     for (const root of document.querySelectorAll(".page")) pages.set(root.dataset.page, new Page(root));
     setUpTheme();
     document.addEventListener("click", onClick);
     addEventListener("beforeprint", unfoldForPrint);
     addEventListener("hashchange", show);
     show();
-  });
+    html.dataset.ready = "";
+  };
+
+  // In the single file, unpack.js starts it.
+  if (!single) document.addEventListener("DOMContentLoaded", Report.start);
 })();

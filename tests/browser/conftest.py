@@ -44,8 +44,10 @@ def visit(browser):
         page.on("dialog", lambda dialog: (problems.append(f"dialog: {dialog.message}"), dialog.dismiss()))
         page.on("request", lambda request: request.url.startswith(allowed) or problems.append(request.url))
         page.goto(f"{url}#{anchor}" if anchor else url)
-        if draw and options.get("java_script_enabled", True):
-            draw_all(page)
+        if options.get("java_script_enabled", True):
+            page.wait_for_selector("html[data-ready]", state="attached")
+            if draw:
+                draw_all(page)
         return page
 
     yield opened

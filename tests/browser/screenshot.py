@@ -13,6 +13,7 @@ DRAW_ALL = """() => Promise.all(
 
 def draw_all(page):
     """Draws every chart that is shown, in view or not."""
+    page.wait_for_selector("html[data-ready]", state="attached")
     page.evaluate(DRAW_ALL)
 
 

@@ -11,10 +11,12 @@ from reportgen.model.results.remarks import PageName
 from reportgen.model.results.runs import RunResult
 from reportgen.render.formula import RELATIVE_CHANGE
 from reportgen.render.page import Context, Page
+from reportgen.render.pages.overview_charts import glances
 from reportgen.render.table import CHANGE, Cell, Column, Row, Table
 
 _FIRST_FINDINGS = 6
 _FIRST_CHANGES = 5
+_FULL_ROW = 5
 _GATE_TONES = {"passed": "good", "failed": "bad", "nothing compared": "warn"}
 
 
@@ -27,24 +29,23 @@ class KeyFigure:
 
 
 def _measured(report: Report) -> str:
-    """Such as `2 runs in 1 file, from Nsight Compute, on NVIDIA A100.`"""
-
-    def distinct(values: list[str | None]) -> list[str]:
-        return list(dict.fromkeys(filter(None, values)))
-
+    """Such as `2 runs in 1 file, from Nsight Compute. Device: NVIDIA A100.`"""
     files = sum(each.status == "read" for each in report.inputs)
-    tools = distinct([run.tool for run in report.runs])
-    devices = distinct([run.device for run in report.runs])
-    commits = distinct([run.commit and run.commit[:12] for run in report.runs])
-    parts = [f"{counted(len(report.runs), 'run')} in {counted(files, 'file')}"]
-    parts += [f"from {listed(tools, 6)}"] if tools else []
-    parts += [f"at commit {listed(commits)}"] if commits else []
-    unnamed = sum(run.device is None for run in report.runs)
-    if not devices:
-        return f"{', '.join(parts)}. No device is named."
-    if unnamed:
-        return f"{', '.join(parts)}. Device: {listed(devices)}; not named for {counted(unnamed, 'run')}."
-    return f"{', '.join(parts)}, on {listed(devices)}."
+    tools = list(dict.fromkeys(run.tool for run in report.runs))
+    sentences = [
+        f"{counted(len(report.runs), 'run')} in {counted(files, 'file')}" + f", from {listed(tools, 6)}" * bool(tools),
+        _named("Device", [run.device for run in report.runs]) or "No device is named",
+        _named("Commit", [run.commit and run.commit[:12] for run in report.runs]),
+    ]
+    return " ".join(f"{sentence}." for sentence in sentences if sentence)
+
+
+def _named(noun: str, values: list[str | None]) -> str:
+    """What the runs say of themselves, and how many of them do: one file's word does not hold for the others."""
+    named = [value for value in values if value]
+    distinct = list(dict.fromkeys(named))
+    share = f" (named by {len(named):,} of {len(values):,} runs)" if len(named) < len(values) else ""
+    return f"{noun}{'s' * (len(distinct) > 1)}: {listed(distinct)}{share}" if named else ""
 
 
 def _size_of(page: PageName, context: Context) -> tuple[int, str] | None:
@@ -67,7 +68,7 @@ def _size_of(page: PageName, context: Context) -> tuple[int, str] | None:
 
 
 def _key_figures(context: Context) -> list[KeyFigure]:
-    figures = []
+    figures, sizes = [], []
     for name, page in context.pages.items():
         finding = next((each for each in context.report.findings if each.page == name and each.figure), None)
         if finding and finding.figure and name not in ("overview", "data"):
@@ -75,8 +76,9 @@ def _key_figures(context: Context) -> list[KeyFigure]:
             figures.append(KeyFigure(page.title, finding.figure, finding.figure_label or "", href))
         elif (size := _size_of(name, context)) and size[0]:
             figure, _, noun = counted(*size).partition(" ")
-            figures.append(KeyFigure(page.title, figure, noun, context.href(name)))
-    return figures
+            sizes.append(KeyFigure(page.title, figure, noun, context.href(name)))
+    # A mere count fills the row only where there are few results to show.
+    return figures + sizes[: max(0, _FULL_ROW - len(figures))]
 
 
 def _changes(context: Context) -> dict[str, object] | None:
@@ -143,6 +145,7 @@ def _build(context: Context) -> dict[str, object]:
         "first_findings": findings[:_FIRST_FINDINGS],
         "more_findings": findings[_FIRST_FINDINGS:],
         "key_figures": _key_figures(context),
+        "glances": glances(context),
         "skipped": sum(each.status == "skipped" for each in context.report.inputs),
         "runs": _runs_table(context),
     }
