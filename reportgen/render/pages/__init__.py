@@ -1,4 +1,4 @@
-"""The pages, in the order of the menu. The data page comes last, since it lists what the others used."""
+"""The pages, in the order of the menu. The overview comes first and the data page last."""
 
 from reportgen.render.pages import (
     benchmarks,
