@@ -1,0 +1,74 @@
+"""What templates/js/kernel-view.js shows a kernel's details from.
+
+Thousands of kernels with hundreds of metrics each would swamp a page. So they are packed in batches, and the browser
+unpacks only the batch of the kernel that is opened.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from reportgen.model.catalogue import CATALOGUE
+from reportgen.model.results.kernels import Kernel, ShapeTime
+from reportgen.model.results.runs import RunResult
+from reportgen.model.stalls import describe
+from reportgen.render.page import Context
+from reportgen.render.pages.stall_shares import GROUP_COLOURS, coverage_note, whole_of
+from reportgen.render.single_file import packed_text
+
+BATCH = 100
+
+
+def details_data(runs: Sequence[RunResult], context: Context) -> dict[str, object]:
+    reasons = sorted({stall.reason for run in runs for kernel in run.kernels for stall in kernel.stalls})
+    return {
+        "counters": {name: {"label": c.label, "unit": c.unit, "topic": c.topic} for name, c in CATALOGUE.items()},
+        "reasons": {
+            name: describe(name)._asdict() | {"colour": GROUP_COLOURS[describe(name).group]} for name in reasons
+        },
+        "runs": [_run(run, context) for run in runs],
+    }
+
+
+def _run(run: RunResult, context: Context) -> dict[str, object]:
+    batches = (run.kernels[first : first + BATCH] for first in range(0, len(run.kernels), BATCH))
+    return {
+        "id": run.id,
+        "label": run.label,
+        "tool": run.tool,
+        "device": run.device,
+        "inputs": run.inputs,
+        "stallWhole": whole_of(run),
+        "ids": [kernel.id for kernel in run.kernels],
+        "batchSize": BATCH,
+        "batches": [packed_text(msgspec.json.encode(_batch(batch, run, context))) for batch in batches],
+    }
+
+
+def _batch(kernels: Sequence[Kernel], run: RunResult, context: Context) -> dict[str, object]:
+    # A run's kernels mostly have the same raw metrics, whose names are far longer than their values.
+    layouts: dict[tuple[str, ...], int] = {}
+    records = [
+        {
+            "kernel": replace(kernel, raw={}, shapes=()),
+            "launchTime": kernel.launch_s,
+            "colour": context.palette.colour(kernel.short_name),
+            "stallNote": coverage_note(kernel),
+            "shapes": [_shape(shape, len(kernel.shapes) > 1) for shape in kernel.shapes],
+            "layout": layouts.setdefault(tuple(kernel.raw), len(layouts)),
+            "raw": list(kernel.raw.values()),
+        }
+        for kernel in kernels
+    ]
+    return {"records": records, "layouts": [[(name, run.raw_units.get(name)) for name in each] for each in layouts]}
+
+
+def _shape(shape: ShapeTime, several: bool) -> list[object]:
+    """A row of the table of launches."""
+    grid, block = (sizes and " × ".join(map(str, sizes)) for sizes in (shape.grid, shape.block))
+    time = shape.time
+    times = (time.median, time.mean, time.min, time.max, time.cv) if time else (None,) * 5
+    return [grid or ("other" if several else None), block, shape.launches, *times]

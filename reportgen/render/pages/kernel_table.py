@@ -1,0 +1,116 @@
+"""The table of a run's kernels, and the formulas of its figures."""
+
+from __future__ import annotations
+
+from reportgen.model.formatting import listed, quantity
+from reportgen.model.results.kernels import Kernel
+from reportgen.model.results.runs import RunResult
+from reportgen.render.formula import Formula
+from reportgen.render.page import Context
+from reportgen.render.palette import OTHER
+from reportgen.render.table import Cell, Column, Row, Table, Value
+
+_BORROWED = "An estimate (≈) where the time comes from another capture."
+_UNCOUNTED = "A lower bound (≥) where the counters leave out tensor-core work."
+
+FORMULAS = {
+    "total": Formula("Total time", "Σ duration over the kernel's recorded launches"),
+    "share": Formula(
+        "Share of kernel time",
+        "the kernel's total time / Σ total time over its run's kernels",
+        "Copies and idle time are left out. Kernels that run at the same time each count in full.",
+    ),
+    "mean": Formula("Time per launch", "total time / launches", _BORROWED),
+    "spread": Formula(
+        "Spread",
+        "standard deviation of the launches' durations / their mean",
+        "It covers every grid and block, so launches of different sizes raise it.",
+    ),
+    "bandwidth": Formula("Bandwidth", "bytes read and written per launch / time per launch", _BORROWED),
+    "flops": Formula(
+        "Arithmetic rate",
+        "FLOP per launch / time per launch",
+        f"It counts the precision that does most of the work, and an FMA as two. {_BORROWED} {_UNCOUNTED}",
+    ),
+    "intensity": Formula("Arithmetic intensity", "FLOP per launch / DRAM bytes per launch", _UNCOUNTED),
+    "mix": Formula("Instruction share", "instructions of one kind / Σ instructions of all kinds"),
+    "limiter": Formula(
+        "Limiter",
+        "a saturated unit; else a grid too small for the device; else the largest stall or the busiest unit",
+        "A diagnosis from the counters. The kernel's details give its evidence.",
+    ),
+}
+
+_COLUMNS = (
+    Column("Kernel", code=True),
+    Column("Whole name", csv_only=True),
+    Column("Launches", "count"),
+    Column("Total", "s", FORMULAS["total"]),
+    Column("Share", "fraction", FORMULAS["share"], bar=True),
+    Column("Per launch", "s", FORMULAS["mean"]),
+    Column("Median", "s", csv_only=True),
+    Column("Spread", "fraction", FORMULAS["spread"]),
+    Column("DRAM per launch", "B"),
+    Column("DRAM bandwidth", "B/s", FORMULAS["bandwidth"]),
+    Column("Arithmetic", "FLOP/s", FORMULAS["flops"]),
+    Column("Precision", csv_only=True),
+    Column("Intensity", "FLOP/B", FORMULAS["intensity"]),
+    Column("Occupancy", "fraction"),
+    Column("Registers", "count"),
+    Column("Limiter", formula=FORMULAS["limiter"]),
+    Column("Time estimated from", csv_only=True),
+    Column("Tensor-core work", csv_only=True),
+    Column("Source", csv_only=True),
+)
+
+
+def name_cell(kernel: Kernel, context: Context, href: str, anchor: str | None = None) -> Cell:
+    """The short name, with the whole one on hover and in searches."""
+    colour = context.palette.colour(kernel.short_name)
+    return Cell(
+        kernel.short_name,
+        href=href,
+        title=None if kernel.name == kernel.short_name else kernel.name,
+        colour=None if colour == OTHER else colour,
+        anchor=anchor,
+    )
+
+
+def kernel_table(run: RunResult, context: Context, top: int) -> Table:
+    notes = []
+    if lenders := sorted({kernel.borrowed_time.source for kernel in run.kernels if kernel.borrowed_time}):
+        notes.append(f"≈ marks an estimate: these counters came without times, which are taken from {listed(lenders)}.")
+    if any(kernel.tensor_work_uncounted and kernel.flop_per_s for kernel in run.kernels):
+        notes.append("≥ marks a lower bound: the counters leave out tensor-core work.")
+    rows = [_row(kernel, context) for kernel in run.kernels]
+    return Table(run.id, "Kernels", _COLUMNS, rows, top=top, note=" ".join(notes), sources=run.inputs)
+
+
+def _row(kernel: Kernel, context: Context) -> Row:
+    estimate = "≈" if kernel.borrowed_time else ""
+    bound = "≥" if kernel.tensor_work_uncounted else ""
+    return (
+        name_cell(kernel, context, f"#{kernel.id}", kernel.id),
+        kernel.name,
+        kernel.launches,
+        kernel.total_s,
+        kernel.share,
+        _marked(kernel.launch_s, "s", estimate),
+        kernel.time and kernel.time.median,
+        kernel.time and kernel.time.cv,
+        kernel.counters.get("dram_bytes"),
+        _marked(kernel.dram_bytes_per_s, "B/s", estimate),
+        _marked(kernel.flop_per_s, "FLOP/s", bound + estimate),
+        kernel.precision,
+        _marked(kernel.intensity, "FLOP/B", bound),
+        kernel.counters.get("occupancy"),
+        kernel.counters.get("registers"),
+        kernel.limiter and kernel.limiter.label,
+        kernel.borrowed_time and kernel.borrowed_time.source,
+        "not counted" if bound else None,
+        kernel.place,
+    )
+
+
+def _marked(value: float | None, unit: str, mark: str) -> Cell | Value:
+    return Cell(value, text=f"{mark} {quantity(value, unit)}") if mark and value is not None else value

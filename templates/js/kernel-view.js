@@ -1,0 +1,168 @@
+// Shows a kernel's details, in place of the list, while the page's anchor is that kernel's id.
+Report.page("kernels", (page) => {
+  const { element, kernelPanels: Panels } = Report;
+  const { quantity, percent, counted } = Report.format;
+  const list = page.root.querySelector(".kernel-list");
+  const root = page.root.querySelector(".kernel-view");
+  const { runs, counters, reasons } = page.data("details");
+  // A report of one kernel shows its details without being asked.
+  const only = runs.length === 1 && runs[0].ids.length === 1 ? runs[0].ids[0] : null;
+  let [wanted, charts] = [null, []];
+
+  const part = (name) => page.root.querySelector(`[data-part="${name}"] > a`).cloneNode(true);
+  const bullets = (sentences) => element("ul", {}, sentences.map((sentence) => element("li", {}, sentence)));
+
+  async function unpacked(run, index) {
+    const bytes = await Report.unpack(run.batches[Math.floor(index / run.batchSize)]);
+    const { records, layouts } = JSON.parse(new TextDecoder().decode(bytes));
+    const record = records[index % run.batchSize];
+    const source = `${run.inputs.join(", ")}, ${record.kernel.place}`;
+    const formula = (name) => {
+      const link = part(name);
+      link.dataset.sources = source;
+      return link;
+    };
+    return { ...record, rawNames: layouts[record.layout], run, index, source, counters, reasons, formula };
+  }
+
+  function head({ kernel, run, index, source }) {
+    const link = (id, text) => id && element("a", { href: page.href("kernels", id) }, text);
+    const steps = [
+      link(run.id, `← All kernels${runs.length > 1 ? ` of ${run.label}` : ""}`),
+      element("span", { class: "muted" }, `${quantity(index + 1)} of ${quantity(run.ids.length)}`),
+      link(run.ids[index - 1], "Previous"),
+      link(run.ids[index + 1], "Next"),
+    ];
+    return [
+      !only && element("p", { class: "controls" }, steps),
+      element("h2", { tabindex: -1 }, kernel.short_name),
+      kernel.name !== kernel.short_name && element("pre", { class: "whole-name", tabindex: 0 }, kernel.name),
+      element("p", { class: "subtitle" }, `${run.tool}${run.device ? ` on ${run.device}` : ""}. From ${source}.`),
+      page.root.querySelector(`[data-remarks="${CSS.escape(kernel.id)}"]`)?.cloneNode(true),
+    ];
+  }
+
+  function tiles({ kernel, launchTime, formula }) {
+    const { time, counters: own, borrowed_time: borrowed, tensor_work_uncounted: uncounted } = kernel;
+    const tile = (label, value, unit, { detail, name, timed, bound } = {}) =>
+      value != null &&
+      element(
+        "div",
+        { class: "tile" },
+        element("p", { class: "label" }, label, name && formula(name)),
+        element("p", { class: "figure" }, `${bound && uncounted ? "≥ " : ""}${quantity(value, unit)}`),
+        element("p", { class: "detail" }, detail || "", ...(timed && borrowed ? [" ", part("estimated")] : [])),
+      );
+    const precision = kernel.precision === "tensor" ? "tensor cores" : kernel.precision?.toUpperCase();
+    const possible = own.theoretical_occupancy;
+    const shown = [
+      tile("Per launch", launchTime, "s", { name: "mean", timed: true, detail: !borrowed && counted(time?.count ?? kernel.launches, "launch") }),
+      tile("Total", kernel.total_s, "s", { name: "total", detail: kernel.share != null && `${percent(kernel.share)} of the kernel time` }),
+      tile("DRAM bandwidth", kernel.dram_bytes_per_s, "B/s", { name: "bandwidth", timed: true, detail: `${quantity(own.dram_bytes, "B")} per launch` }),
+      tile("Arithmetic", kernel.flop_per_s, "FLOP/s", { name: "flops", timed: true, bound: true, detail: precision }),
+      tile("Intensity", kernel.intensity, "FLOP/B", { name: "intensity", bound: true, detail: "per DRAM byte" }),
+      tile("Occupancy", own.occupancy, "fraction", { detail: possible != null && `of a possible ${percent(possible)}` }),
+    ].filter(Boolean);
+    const notes = [
+      borrowed && `These counters came without a time. It is the mean of ${counted(borrowed.launches, "launch")} in ${borrowed.source}, so the rates are estimates.`,
+      uncounted && "The counters leave out this kernel's tensor-core work, so its arithmetic and intensity are lower bounds.",
+    ].filter(Boolean);
+    return [shown.length > 0 && element("div", { class: "tiles" }, shown), notes.map((note) => element("p", { class: "callout warn" }, note))];
+  }
+
+  function limiter({ kernel: { limiter: found }, formula }) {
+    if (!found) {
+      const command = element("code", {}, "ncu --set full");
+      const text = ["These data do not show what limits it. Utilization and stall counters would: capture them with ", command, " or "];
+      return element("p", { class: "muted" }, text, element("code", {}, "rocprof-compute profile"), ".");
+    }
+    const column = (title, sentences) => sentences.length > 0 && element("div", {}, element("p", { class: "part-title" }, title), bullets(sentences));
+    return element(
+      "div",
+      { class: "limiter" },
+      element("h3", {}, `Limiter: ${found.label}`, formula("limiter")),
+      column("Evidence", found.evidence),
+      column("What to try", found.advice),
+    );
+  }
+
+  function rules({ kernel, run }) {
+    const ranked = kernel.rules.toSorted((a, b) => (b.estimated_speedup ?? -1) - (a.estimated_speedup ?? -1));
+    const item = ({ rule, kind, text, estimated_speedup: gain }) => {
+      const aside = [kind, gain != null && `its estimate of the gain: ${percent(gain)}`].filter(Boolean).join(" · ");
+      return element("li", {}, element("p", {}, element("strong", {}, rule), " ", element("span", { class: "muted" }, aside)), element("p", {}, text));
+    };
+    return ranked.length > 0 && [element("h3", {}, `What ${run.tool} says`), element("ul", { class: "rules" }, ranked.map(item))];
+  }
+
+  // As reportgen/render/csv_file.py writes them: base units, and no text that a spreadsheet would run.
+  function csv({ columns, rows }) {
+    const field = (value) => (typeof value === "string" ? `"${value.replace(/^(?=\s*[=+\-@]|[\t\r])/, "'").replaceAll('"', '""')}"` : (value ?? ""));
+    const mixed = columns.map((_, index) => rows.some((row) => row[index]?.unit));
+    const headings = columns.flatMap(({ label, unit }, index) => (mixed[index] ? [label, `${label} unit`] : unit && unit !== "count" ? `${label} (${unit})` : label));
+    const values = (row) => row.flatMap((cell, index) => (mixed[index] ? [cell.value, cell.unit] : (cell?.value ?? cell)));
+    return [headings, ...rows.map(values)].map((line) => `${line.map(field).join(",")}\r\n`).join("");
+  }
+
+  // Like the page's own tables, it leaves out columns that hold nothing, and can be saved.
+  function table(spec, kernel) {
+    const used = (_, index) => spec.rows.some((row) => row[index] != null && row[index] !== "");
+    const made = Report.table({ ...spec, columns: spec.columns.filter(used), rows: spec.rows.map((row) => row.filter(used)) });
+    const save = element("button", { type: "button", class: "download", "aria-label": `CSV: ${spec.title}` }, "CSV");
+    save.addEventListener("click", () => Report.save(`${kernel.id}-${spec.title.toLowerCase().replace(/\W+/g, "-")}.csv`, csv(spec)));
+    made.querySelector(".part-head").append(save);
+    return made;
+  }
+
+  function panel(parent, made, kernel) {
+    if (!made) return;
+    const box = parent.appendChild(element("div", { class: "panel" }));
+    const data = table(made.table, kernel);
+    if (!made.chart) return box.append(data);
+    charts.push(Report.chart(box, made.chart));
+    data.querySelector(".part-title").textContent = "";
+    const summary = element("summary", {}, `${made.table.title} (${counted(made.table.rows.length, "row")})`);
+    box.append(element("details", { class: "fold" }, summary, data));
+  }
+
+  function show(view) {
+    const grid = element("div", { class: "panels" });
+    const add = (...parts) => root.append(...parts.flat(2).filter(Boolean));
+    add(head(view), tiles(view), limiter(view), grid);
+    for (const make of Panels.paired) panel(grid, make(view), view.kernel);
+    panel(root, Panels.shapes(view), view.kernel);
+    add(rules(view));
+    panel(root, Panels.raw(view), view.kernel);
+  }
+
+  function clear() {
+    for (const chart of charts.splice(0)) chart.remove();
+    root.replaceChildren();
+    delete root.dataset.kernel;
+  }
+
+  async function follow(anchor) {
+    const id = only ?? anchor;
+    if (id === wanted) return;
+    const left = root.dataset.kernel;
+    const run = runs.find(({ ids }) => ids.includes(id));
+    wanted = id;
+    [list.hidden, root.hidden] = [Boolean(run) && !only, !run];
+    if (!run) {
+      clear();
+      // Back in the list, carry on from the kernel that was open.
+      if (left) requestAnimationFrame(() => page.find(left)?.querySelector("a").focus());
+      return;
+    }
+    const view = await unpacked(run, run.ids.indexOf(id));
+    if (wanted !== id) return;
+    clear();
+    show(view);
+    root.dataset.kernel = id;
+    if (only) return;
+    scrollTo(0, 0);
+    root.querySelector("h2").focus({ preventScroll: true });
+  }
+
+  page.onAnchor(follow);
+});
