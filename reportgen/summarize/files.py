@@ -6,6 +6,7 @@ import gc
 import hashlib
 import os
 from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -62,7 +63,7 @@ def summarize_file(task: FileTask, on_progress: Callable[[int], None] | None = N
         return _refused(entry, error)
     except OSError as error:
         return _refused(entry, InputError(f"it cannot be read ({error.strerror or error})."))
-    except MemoryError:
+    except (MemoryError, BrokenExecutor):
         raise
     except Exception as error:
         if os.environ.get("REPORTGEN_DEBUG"):

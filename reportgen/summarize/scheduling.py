@@ -49,9 +49,17 @@ def summarize_files(
     summaries = []
     for file in files:
         before_bytes = done_bytes
-        summaries.append(summarize_file(FileTask(file, config, share, cores), advance))
+        try:
+            summaries.append(summarize_file(FileTask(file, config, share, cores), advance))
+        except BrokenExecutor:
+            raise _killed() from None
         advance(before_bytes + file.size_bytes - done_bytes)
     return summaries
+
+
+def _killed() -> InputError:
+    cause = "A worker process was killed while it read the inputs, perhaps for lack of memory."
+    return InputError(cause, None, "An earlier report is unchanged. Free some memory, or use fewer cores.")
 
 
 def _cores() -> int:
@@ -69,8 +77,7 @@ def _through(executor: Executor, tasks: Sequence[FileTask], advance: Callable[[i
             summaries[futures[future]] = future.result()
             advance(tasks[futures[future]].file.size_bytes)
     except BrokenExecutor:
-        cause = "A worker process was killed while it read the inputs, perhaps for lack of memory."
-        raise InputError(cause, None, "An earlier report is unchanged. Free some memory, or use fewer cores.") from None
+        raise _killed() from None
     finally:
         for future in futures:
             future.cancel()
