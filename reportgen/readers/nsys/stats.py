@@ -22,11 +22,16 @@ from reportgen.readers.shared.documents import is_json
 from reportgen.readers.shared.source import Source
 from reportgen.readers.shared.tables import MAX_HEADER_CANDIDATES
 
-NO_KERNEL_TABLE = "None of its tables lists kernels. Export them with: nsys stats --report cuda_gpu_kern_sum --format csv REPORT.nsys-rep"
+NO_KERNEL_TABLE = (
+    "None of its tables gives each kernel's time. "
+    "Export that with: nsys stats --report cuda_gpu_kern_sum --format csv REPORT.nsys-rep"
+)
 REPEATED = "rows that list the same kernels as another table of the capture"
 UNUSED = "rows on copies, system calls and the like, which no analysis uses"
 
-_HEADER_WORD = re.compile(r"total\s+time|corrid|grdx|total\s*\(")
+_HEADER_WORD = re.compile(
+    r"total\s+time|corrid|grdx|total\s*\(|api start|qcount|proj(?:ected)? (?:time|start)|durchild"
+)
 _SKIPPED_KERNELS = re.compile(r"skipped: .{0,4096} does not contain (?:cuda kernel|gpu trace|cuda trace) data")
 
 

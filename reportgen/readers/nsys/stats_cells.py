@@ -11,7 +11,17 @@ from reportgen.readers.shared.numbers import detect_style
 from reportgen.readers.shared.source import Source
 
 NO_UNIT = "A table names no unit for its times. They are taken as nanoseconds, the default of `nsys stats`."
+CUT_NAMES = (
+    "The text table cuts long names, so kernels that start alike are counted as one. "
+    "Export it again with: nsys stats --report cuda_gpu_trace --format csv REPORT.nsys-rep"
+)
+COARSE = (
+    "Its time unit is too large for its shortest kernels, whose times are rounded by 1% or more. "
+    "Export it again without --timeunit."
+)
 
+# nsys prints four decimals of a unit above the nanosecond, so a time below this many units can be 1% off.
+_COARSE_BELOW_UNITS = 0.005
 _NAME_COLUMNS = ("name", "range", "operation")
 # The last is the first as it reads when UTF-8 is taken for Windows-1252.
 _CUT_MARKS = ("…", "...", "â€¦")
@@ -57,6 +67,11 @@ class Cells:
             place = line if cell_unit else self._layout.line
             self._scales[column, cell_unit] = self._layout.ns_per_unit(column, unit or "ns", place)
         return self._scales[column, cell_unit]
+
+    def is_coarse(self, time_ns: float) -> bool:
+        """Whether the units of the columns read so far round such a time by 1% or more."""
+        scales = [scale for (column, unit), scale in self._scales.items() if unit is None and column != "start"]
+        return any(scale > 1 and time_ns < _COARSE_BELOW_UNITS * scale for scale in scales)
 
     def dimensions(self, row: Row, column: str) -> list[int] | None:
         """A cell such as `4096    1    1`."""

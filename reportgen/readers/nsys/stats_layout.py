@@ -21,10 +21,17 @@ BARS = "|"
 BETWEEN_COLUMNS = re.compile(r"\s{2,}")
 
 _WITH_UNIT = re.compile(r"(.*?)\s*\(([^()]*)\)")
-_TODAYS_NAMES = {"average": "avg", "median": "med", "minimum": "min", "maximum": "max", "calls": "num calls"}
+_TODAYS_NAMES = {
+    "average": "avg", "median": "med", "minimum": "min", "maximum": "max", "calls": "num calls", "kernel name": "name",
+}  # fmt: skip
 _HEADER_WORDS = re.compile(r"total|count|name|start|duration|range|avg|average", re.IGNORECASE)
-_COMMON_COLUMNS = {"total", "total time", "count", "name", "kernel name", "start", "duration", "range", "avg"}
+_COMMON_COLUMNS = {"total", "total time", "count", "name", "start", "duration", "range", "avg"}
 _SUMMARY_COLUMNS = {"time", "total time", "instances", "avg", "med", "min", "max", "stddev", "name"}
+# Columns that mark the reports on NVTX ranges, which list a kernel once for each range around it, or not at all.
+_NVTX_MARKS = (
+    ("nvtx inst", "kern inst"), ("total proj time", "range instances"), ("projected start", "orig start"),
+    ("durchild", "durnonchild"),
+)  # fmt: skip
 _OTHER_TITLE = re.compile(r"nvtx(?!-name)|openmp|openacc|mpi|vulkan|opengl|dx1\d|\bos ?r|operating system|api", re.I)
 
 
@@ -36,13 +43,16 @@ class Report(Enum):
     KERNELS = auto()
     # Kernels, copies and sometimes calls in one table, told apart by a category.
     MIXED = auto()
+    # The two reports on launch and execution time. They lack the kernels whose launch call was not recorded.
+    EXECUTIONS = auto()
+    EXECUTION_TOTALS = auto()
     CALLS = auto()
     RANGES = auto()
     OTHER = auto()
 
     @property
     def has_kernels(self) -> bool:
-        return self.value <= Report.MIXED.value
+        return self.value <= Report.EXECUTION_TOTALS.value
 
 
 @dataclass(frozen=True)
@@ -83,6 +93,10 @@ class Layout:
     def report(self) -> Report:
         if self.has("start", "duration", "grdx", "name"):
             return Report.TRACE
+        if self.has("api start", "kernel dur", "devid", "name"):
+            return Report.EXECUTIONS
+        if self.has("count", "qcount", "kavg", "name"):
+            return Report.EXECUTION_TOTALS
         if self.has("total time", "num calls", "name"):
             return Report.CALLS
         if not self.has("total time", "instances"):
@@ -106,7 +120,8 @@ class Layout:
             or (self.has("time", "total time", "instances") and self.unit("time") == "%")
             or (self.has("total", "operation", "avg", "min", "max") and counted)
             or self.has("start", "duration", "corrid")
-            or self.report is Report.TRACE
+            or self.report in (Report.TRACE, Report.EXECUTIONS, Report.EXECUTION_TOTALS)
+            or any(self.has(*marks) for marks in _NVTX_MARKS)
         )
 
 

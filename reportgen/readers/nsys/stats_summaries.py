@@ -11,7 +11,7 @@ from reportgen.model.results.benchmarks import Region
 from reportgen.model.run import KernelRecord
 from reportgen.model.units import NS_PER_S
 from reportgen.readers.nsys.conventions import call_name
-from reportgen.readers.nsys.stats_cells import Cells, is_cut
+from reportgen.readers.nsys.stats_cells import COARSE, CUT_NAMES, Cells, is_cut
 from reportgen.readers.nsys.stats_layout import EXPORT_AGAIN, SCHEMA, Layout, Report
 from reportgen.readers.nsys.stats_tables import Row
 from reportgen.readers.shared.source import Source
@@ -52,6 +52,13 @@ def read_summary(source: Source, layout: Layout, rows: list[Row]) -> Summary:
         repeats = Counter(kernel.name for kernel in summary.kernels)
         for kernel in summary.kernels:
             kernel.name_is_ambiguous |= repeats[kernel.name] > 1 and len(kernel.name) >= 80
+    if layout.report is Report.EXECUTIONS and any(kernel.name_is_ambiguous for kernel in summary.kernels):
+        # Keeping them apart would make a kernel of each launch.
+        summary.warnings.append(CUT_NAMES)
+        for kernel in summary.kernels:
+            kernel.name_is_ambiguous = False
+    if summary.kernels and cells.is_coarse(min(kernel.total_s or 0 for kernel in summary.kernels) * NS_PER_S):
+        summary.warnings.append(COARSE)
     if summary.kernels and (held := _share_held(records)) is not None:
         summary.warnings.append(
             f"By its percentages, the table on line {layout.line} holds only about {held:.0%} of the time: "
@@ -61,13 +68,21 @@ def read_summary(source: Source, layout: Layout, rows: list[Row]) -> Summary:
 
 
 def _record(cells: Cells, layout: Layout, row: Row) -> dict[str, Any]:
-    return {
+    record: dict[str, Any] = {
         "Name": cells.name(row),
         "Time": cells.number(row, "time"),
         "Instances": cells.number(row, "instances" if layout.has("instances") else "num calls"),
         **{name: cells.time_ns(row, name.lower()) for name in _TIMES},
         **{name: cells.dimensions(row, name.lower()) for name in ("GridXYZ", "BlockXYZ")},
     }
+    if layout.report is Report.EXECUTIONS:
+        record |= {"Instances": 1, "Total Time": cells.time_ns(row, "kernel dur")}
+    elif layout.report is Report.EXECUTION_TOTALS:
+        # The kernel's own times start with K, beside those of its launch call and its wait in the queue.
+        record |= {name: cells.time_ns(row, f"k{name.lower()}") for name in _TIMES[1:]}
+        count, mean_ns = cells.number(row, "count"), record["Avg"]
+        record |= {"Instances": count, "Total Time": None if count is None or mean_ns is None else count * mean_ns}
+    return record
 
 
 def _kernel(record: dict[str, Any], place: str) -> KernelRecord:

@@ -128,12 +128,12 @@ def _cells(line: str, layout: Layout, edges: list[int]) -> list[str]:
         while len(cells) > width and not cells[-1]:
             cells.pop()
         return cells
-    if list(layout.columns)[-3:] == ["gridxyz", "blockxyz", "name"]:
+    if layout.report is Report.KERNELS_BY_SHAPE and list(layout.columns)[-3:] == ["gridxyz", "blockxyz", "name"]:
         *numbers, rest = BETWEEN_COLUMNS.split(line.strip(), width - 3)
         parts = rest.split(None, 6)
         return [*numbers, *filter(None, (" ".join(parts[:3]), " ".join(parts[3:6]), *parts[6:]))]
     # Only the positions under the dashes can place the cells of a table that has empty ones.
-    by_position = layout.report in (Report.TRACE, Report.OTHER)
+    by_position = layout.report in (Report.TRACE, Report.EXECUTIONS, Report.EXECUTION_TOTALS, Report.OTHER)
     if by_position and len(edges) == width and len(line) > edges[-1] and all(line[x - 1] == " " for x in edges[1:]):
         return [line[start:end].strip() for start, end in pairwise([0, *edges[1:], len(line)])]
     return BETWEEN_COLUMNS.split(line.strip(), 0 if by_position else width - 1)

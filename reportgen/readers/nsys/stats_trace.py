@@ -12,17 +12,12 @@ from typing import Any, NamedTuple
 from reportgen.model.events import MISSING, Activity, LaunchShape
 from reportgen.model.run import Run
 from reportgen.readers.nsys.conventions import UNTIMED, run_of
-from reportgen.readers.nsys.stats_cells import Cells, is_cut
+from reportgen.readers.nsys.stats_cells import COARSE, CUT_NAMES, Cells, is_cut
 from reportgen.readers.nsys.stats_layout import EXPORT_AGAIN, SCHEMA, Layout
 from reportgen.readers.nsys.stats_tables import Row
 from reportgen.readers.shared.event_builder import EventBuilder
 from reportgen.readers.shared.source import Source
 from reportgen.validation import Schema
-
-CUT_NAMES = (
-    "The text table cuts long names, so kernels that start alike are counted as one. "
-    "Export it again with: nsys stats --report cuda_gpu_trace --format csv REPORT.nsys-rep"
-)
 
 _STYLE_SAMPLE_ROWS = 500
 _MAX_REMEMBERED = 1 << 16
@@ -86,6 +81,9 @@ class TraceTable:
         run = run_of(events, count, left_out, device=" + ".join(models) or None)
         if any(map(is_cut, events.names)):
             run.warnings.append(CUT_NAMES)
+        durations_ns = (events.gpu.end_ns - events.gpu.start_ns)[events.gpu.activity == Activity.KERNEL]
+        if len(durations_ns) and self._cells.is_coarse(int(durations_ns.min())):
+            run.warnings.append(COARSE)
         return run
 
     def _record(self, row: Row) -> dict[str, Any]:

@@ -28,6 +28,9 @@ MERGED = (
 )
 
 _INT32_MAX = 2**31 - 1
+# Older versions list all that a ROCm queue does as kernels. What is none goes by the name of its operation.
+_ROCM_COPY = re.compile(r"Copy(?:Host|Device)To(?:Host|Device)(?:2D)?")
+_ROCM_FILL, _ROCM_MARKER = "FillBuffer", "Marker"
 _NUMBERED = re.compile(r"(?:stream |thread )?(\d{1,10})", re.ASCII)
 
 
@@ -38,12 +41,14 @@ def assemble(collected: Collector, envelope: dict[str, Any]) -> Run:
     calls = HostCalls(**_host_columns(collected.calls, names), correlation=_view(collected.calls.correlation))
     ranges = HostRanges(**_host_columns(collected.ranges, names))
     untimed = (gpu.start_ns == 0) & (gpu.end_ns == 0)
+    markers = gpu.name == names.get(_ROCM_MARKER, MISSING)
     left_out = {
+        "ROCm queue markers, which do no work": int((markers & ~untimed).sum()),
         "GPU events that the profiler did not time (their start and duration are 0)": int(untimed.sum()),
         "host events that never ended (their duration is negative or out of range)": collected.unfinished,
     }
-    if untimed.any():
-        gpu = gpu.take(~untimed)
+    if (unwanted := untimed | markers).any():
+        gpu = gpu.take(~unwanted)
     warnings = [] if (gpu.activity == Activity.KERNEL).any() else [NO_KERNELS]
     if _correlations_collide(collected.calls):
         gpu = replace(gpu, correlation=np.full_like(gpu.correlation, MISSING))
@@ -68,13 +73,25 @@ def _gpu_events(table: Table, names: Interned[str], shapes: Interned[LaunchShape
         end_ns=_view(table.end_ns),
         # A GPU event's pid is its device, and a trace holds one process.
         process=np.zeros(len(table.name), dtype=np.int32),
-        activity=_spread([GPU_CATEGORIES[lane[0]] for lane in lanes], table.lane).astype(np.uint8),
+        activity=_activities(table, lanes),
         device=_spread([_device(lane) for lane in lanes], table.lane),
         stream=_spread([_number(tid if stream is None else stream) for _, _, tid, _, stream, _ in lanes], table.lane),
         correlation=_view(table.correlation),
         graph=_spread([_number(lane[5]) if lane[5] else MISSING for lane in lanes], table.lane),
         shape=_spread([shapes[shape] if (shape := _shape(key)) else MISSING for key in table.shapes], table.shape),
     )
+
+
+def _activities(table: Table, lanes: list[GpuLane]) -> NDArray[np.uint8]:
+    by_name = _spread(
+        [
+            Activity.MEMSET if name == _ROCM_FILL else Activity.COPY if _ROCM_COPY.fullmatch(name) else MISSING
+            for name in table.names
+        ],
+        table.name,
+    )
+    by_category = _spread([GPU_CATEGORIES[lane[0]] for lane in lanes], table.lane)
+    return np.where(by_name == MISSING, by_category, by_name).astype(np.uint8)
 
 
 def _host_columns(table: Table, names: Interned[str]) -> dict[str, NDArray[Any]]:

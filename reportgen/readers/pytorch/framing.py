@@ -20,10 +20,12 @@ BLOCK_BYTES = 1 << 18
 MAX_EVENT_BYTES = 1 << 26
 
 BETWEEN_EVENTS = re.compile(rb'\}\s*,\s*(?=\{\s*")')
-_LIKELY_END = re.compile(rb'\}(?=\s*(?:,\s*\{\s*"|\]))')
+_LIKELY_END = re.compile(rb"\}(?=\s*(?:,\s*\{|\]))")
 _NEXT_BRACE = re.compile(rb'(?:[^"{}]++|"(?:[^"\\]++|\\.)*+")*+([{}])', re.DOTALL)
 _NOT_SPACE = re.compile(rb"[^ \t\r\n]|\Z")
 _UNFINISHED_TOKEN = re.compile(r"[\w.+\-\\\s]*")
+# A crash leaves whole disk sectors of zeros, which must not pass for control characters in a name.
+_HOLE = bytes(512)
 _skip = msgspec.json.Decoder(msgspec.Raw).decode
 
 
@@ -58,7 +60,7 @@ class Framer:
             data += block
             used = self._guess(data) if block else 0
             if not used:
-                used, closed = self._walk(data if block else data.rstrip(b"\0"), offset, last=not block)
+                used, closed = self._walk(data.rstrip(b"\0"), offset, last=not block)
                 if closed:
                     return Closed(offset + used, data[used:])
                 if not block:
@@ -107,7 +109,7 @@ class Framer:
             events.append(event)
             start = _skip_space(data, after + 1) if follower == b"," else after
         if not self._taken(b"[" + b",".join(events) + b"]"):
-            raise BrokenJson(offset, "an event soon after this line is nested too deeply.")
+            raise BrokenJson(offset, "an event soon after this line is nested too deeply, or holds too long a number.")
         if fault:
             raise BrokenJson(offset + start, fault)
         closed = data[start : start + 1] == b"]"
@@ -118,7 +120,7 @@ class Framer:
         if data[start] != ord("{"):
             return None
         for find_end in (_likely_end, _closing_brace):
-            if end := find_end(data, start):
+            if (end := find_end(data, start)) and data.find(_HOLE, start, end) < 0:
                 repairs: set[str] = set()
                 event = as_utf8(data[start:end], repairs)
                 if is_json(event) or is_json(event := mend(event, repairs)):
@@ -142,6 +144,8 @@ def is_cut_short(error: json.JSONDecodeError) -> bool:
 
 def _fault_in(rest: bytes) -> str | None:
     """What is wrong with the event that `rest` starts with; None if it is only unfinished."""
+    if _HOLE in rest:
+        return "what follows is overwritten with zero bytes, as a crash or a full disk leaves it."
     if not rest.startswith(b"{"):
         return f"found {json.dumps(rest[:20].decode('latin-1'))}, expected an event."
     try:

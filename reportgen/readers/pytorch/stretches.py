@@ -73,7 +73,7 @@ def _results(path: Path, stretches: list[Stretch], workers: int) -> Generator[Co
     worker is killed while it sends.
     """
     owed: dict[Connection, list[int]] = {}
-    processes: list[multiprocessing.Process] = []
+    processes: dict[Connection, multiprocessing.Process] = {}
     try:
         for first in range(min(workers, len(stretches))):
             try:
@@ -85,27 +85,31 @@ def _results(path: Path, stretches: list[Stretch], workers: int) -> Generator[Co
                     process.start()
             except OSError:
                 return
-            processes.append(process)
+            processes[receiver] = process
         arrived: dict[int, Collector | None] = {}
         for index in range(len(stretches)):
             while index not in arrived:
                 for ready in wait([receiver for receiver, indices in owed.items() if indices]):
                     receiver = cast(Connection, ready)
-                    arrived[owed[receiver].pop(0)] = _receive(receiver)
+                    arrived[owed[receiver].pop(0)] = _receive(receiver, processes[receiver])
             yield arrived.pop(index)
     finally:
-        for process in processes:
+        for process in processes.values():
             process.kill()
             process.join()
         for receiver in owed:
             receiver.close()
 
 
-def _receive(receiver: Connection) -> Collector | None:
+def _receive(receiver: Connection, process: multiprocessing.Process) -> Collector | None:
     try:
         return cast(Collector | None, receiver.recv())
     except (EOFError, OSError):
-        raise BrokenProcessPool("A process that was reading the trace was killed, perhaps for its memory.") from None
+        process.join()
+    if (process.exitcode or 0) < 0:
+        raise BrokenProcessPool("A process that was reading the trace was killed.")
+    # It failed on its own, as where a script without a main guard cannot be started again.
+    return None
 
 
 def _work(path: Path, stretches: list[Stretch], receiver: Connection, sender: Connection) -> None:
