@@ -45,6 +45,9 @@ def _noise(run: RunResult) -> Notice | None:
     if not noisy:
         return None
     worst = listed([f"{name} ({percent(-cv, 0)})" for cv, name in noisy], 3)
-    amount = f"{len(noisy):,} of {len(mains):,} results {'is' if len(noisy) == 1 else 'are'} noisy"
-    text = f"{run.label}: {amount} (cv over {percent(NOISY_CV, 0)}): {worst}."
+    if len(noisy) == 1:
+        text = f"In {run.label}, {noisy[0][1]} is noisy (cv {percent(-noisy[0][0], 0)})."
+    else:
+        amount = f"{len(noisy):,} of {len(mains):,} results"
+        text = f"In {run.label}, {amount} are noisy (cv over {percent(NOISY_CV, 0)}): {worst}."
     return Notice(text=text, page="benchmarks", subject=run.id)

@@ -33,10 +33,9 @@ def finding_for(run: RunResult, prefix: str) -> Finding | None:
         share = f", {percent(seconds[region.name] / whole, 0)}" if by_self and whole else ""
         threads = f", summed over {region.threads} threads or ranks" if region.threads > 1 and not parts else ""
         parts.append(f"{_name(region)} ({quantity(seconds[region.name], 's')}{share}{threads})")
-    lead = "Less what they call, the" if by_self else "With what they call, the"
-    noun = "host regions that take most time are" if len(ranked) > 1 else "only timed host region is"
+    several = f"host regions with most {'self' if by_self else 'total'} time are"
     return Finding(
-        text=f"{prefix}{lead if len(ranked) > 1 else 'The'} {noun} {listed(parts)}.",
+        text=f"{prefix}The {several if len(ranked) > 1 else 'only timed host region is'} {listed(parts)}.",
         basis="measured",
         samples=counted(sum(region.calls for region in ranked), "call"),
         page="regions",

@@ -5,18 +5,21 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from os.path import commonprefix
 from typing import NamedTuple
 
 from reportgen.analyses.differences import Estimate, estimate, gain
+from reportgen.analyses.sweeps.verdicts import interval_words
 from reportgen.analyses.sweeps.vocabulary import is_baseline, role_of, words
 from reportgen.model import names
-from reportgen.model.formatting import counted, factor, listed, number, quantity
+from reportgen.model.formatting import counted, factor, listed, quantity
 from reportgen.model.metric import Metric
 from reportgen.model.results.benchmarks import Benchmark
 from reportgen.model.results.remarks import Finding
 from reportgen.model.results.runs import RunResult
 
 _MOST_GROUPS = 3
+_SHORT_START = 8
 _EMPTY_WORDS = {"bm", "test", "bench", "benchmark"}
 _LAST_PART = re.compile(r"(.+)[/_\-:\[]([A-Za-z][^/_\-:\[]*)")
 _TYPE = re.compile(r"(?:[uifc]|u?int|float|bf|fp)\d+(?:_t)?|u?int|float|double|half|char|short|long", re.IGNORECASE)
@@ -49,7 +52,7 @@ def findings_for(run: RunResult, benchmarks: Sequence[Benchmark], prefix: str) -
             groups[result.kind, _task(run, result.benchmark)].append(result)
     rivalries = sorted((group for group in groups.values() if len(group) > 1), key=len, reverse=True)
     for rank, group in enumerate(rivalries[:_MOST_GROUPS]):
-        yield _contest(run, group, prefix, 0.6 - 0.1 * rank)
+        yield _contest(run, group, prefix, (6 - rank) / 10)
     compared = {result.name for group in rivalries[:_MOST_GROUPS] for result in group}
     rest = [result for result in results if result.name not in compared]
     if rest:
@@ -109,23 +112,27 @@ def _contest(run: RunResult, group: list[Result], prefix: str, weight: float) ->
     beaten = [(other, found) for other, found in gains if found.is_clear]
     top, more = ("fastest", "faster") if "s" in (best.metric.unit or "").split("/") else ("best", "better")
     margin = "5%" if best.estimate.error is None else "noise"
+    task = _shared_start([result.name for result in group])
+
+    def own(result: Result) -> str:
+        return result.name[len(task) :]
+
     figure = None
     if not beaten:
-        text = f"{listed([f'{result.name} ({result.value})' for result in (best, *tied)], 3)} tie within {margin}."
+        text = f"{listed([f'{own(result)} ({result.value})' for result in (best, *tied)], 3)} tie within {margin}."
     else:
         # The untuned variant is what a reader measures against, and else the nearest that is clearly behind.
-        other, found = next((pair for pair in beaten if is_baseline("".join(words(pair[0].name)[-1:]))), beaten[0])
-        interval = (
-            f"; 95% interval {number(found.interval[0])} to {factor(found.interval[1])}" if found.interval else ""
-        )
-        lead = f"{factor(found.value)} {more} than {other.name} ({other.value}{interval})"
-        text = f"{best.name} ({best.value}) is {f'the {top} of {len(group)}: ' if len(group) > 2 else ''}{lead}"
+        other, found = next((pair for pair in beaten if _is_untuned(pair[0])), beaten[0])
+        lead = f"{factor(found.value)} {more} than {own(other)} ({other.value}{interval_words(found)})"
+        text = f"{own(best)} ({best.value}) is {f'the {top} of {len(group)}, ' if len(group) > 2 else ''}{lead}"
+        if other is beaten[0][0] and len(beaten) > 1 and not _is_untuned(other):
+            text += f" and {factor(beaten[-1][1].value)} {more} than the last"
         if tied:
             verb = "ties" if len(tied) == 1 else "tie"
-            text += f"; {listed([result.name for result in tied], 3)} {verb} with it within {margin}"
+            text += f"; {listed([*map(own, tied)], 3)} {verb} with it within {margin}"
         text, figure = f"{text}.", factor(found.value)
     return Finding(
-        text=prefix + text,
+        text=f"{prefix}{f'In {task[:-1]}, ' if task else ''}{text}",
         basis="measured",
         samples=_samples(group),
         page="benchmarks",
@@ -134,6 +141,17 @@ def _contest(run: RunResult, group: list[Result], prefix: str, weight: float) ->
         figure_label=f"{more}: {best.name}" if figure else None,
         weight=weight,
     )
+
+
+def _is_untuned(result: Result) -> bool:
+    return is_baseline("".join(words(result.name)[-1:]))
+
+
+def _shared_start(names: Sequence[str]) -> str:
+    """What all names start with, up to a slash or a space, where it is long enough to be worth saying once."""
+    shared = commonprefix(names)
+    start = shared[: max(shared.rfind("/"), shared.rfind(" ")) + 1]
+    return start if len(start) > _SHORT_START and start not in names else ""
 
 
 def _overview(run: RunResult, results: list[Result], prefix: str, is_all: bool) -> Finding:
@@ -147,11 +165,7 @@ def _overview(run: RunResult, results: list[Result], prefix: str, is_all: bool) 
         text = listed([f"{r.name} {verb[r.metric.unit == 's']} {r.value}" for r in results]) + "."
     else:
         shown = alike
-        which = (
-            f"The {'' if is_all else 'other '}{len(alike):,}"
-            if len(alike) == len(results)
-            else f"{len(alike):,} of the"
-        )
+        which = f"The {len(alike):,}" if len(alike) == len(run.benchmarks) else f"{len(alike):,} of the"
         verb_phrase = "take" if is_time else "range"
         text = f"{which} benchmarks {verb_phrase} from {low.value} ({low.name}) to {high.value} ({high.name})."
     return Finding(

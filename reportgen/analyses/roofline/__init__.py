@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from msgspec import structs
 
 from reportgen.analyses.outcome import Outcome
+from reportgen.analyses.roofline.doubts import caveats_for, warnings_for
+from reportgen.analyses.roofline.findings import Findings
 from reportgen.analyses.roofline.points import kernel_points, measured_point
-from reportgen.analyses.roofline.remarks import findings_for, warnings_for
 from reportgen.analyses.roofline.roofs import CONFIG, Ceiling, applies, configured_roofs, roofs_of
 from reportgen.analyses.roofline.threads import thread_scaling
 from reportgen.analyses.sweeps.experiments import find_experiments
@@ -31,11 +32,15 @@ def analyze(runs: Sequence[RunResult], config: Config) -> Outcome[Roofline]:
             outcome.warnings.append(
                 Notice(text=f'{CONFIG}: the [[peaks]] for "{setting.match}" match no run or device.')
             )
-    for run in runs:
-        if rooflines := _rooflines(run, config):
-            outcome.results += rooflines
-            outcome.findings += findings_for(run, rooflines)
-            outcome.warnings += warnings_for(rooflines)
+    found = [(run, rooflines) for run in runs if (rooflines := _rooflines(run, config))]
+    # Points under roofs say most, so they open the page.
+    found.sort(key=lambda pair: -any(point.bound for roofline in pair[1] for point in roofline.points))
+    with_roofs = sum(any(roofline.roofs for roofline in rooflines) for _, rooflines in found)
+    for run, rooflines in found:
+        prefix = f"{run.label}: " if with_roofs > 1 else ""
+        outcome.results += rooflines
+        outcome.findings += [structs.replace(each, text=prefix + each.text) for each in Findings(run, rooflines)]
+        outcome.warnings += warnings_for(run, rooflines)
     outcome.findings = sorted(outcome.findings, key=lambda finding: -finding.weight)[:_MOST_FINDINGS]
     return outcome
 
@@ -60,7 +65,7 @@ def _rooflines(run: RunResult, config: Config) -> list[Roofline]:
             threads=threads,
             roofs=tuple(roofs),
             points=tuple(points),
-            caveats=tuple(_caveats(run, roofs, points)),
+            caveats=tuple(caveats_for(run, roofs, points)),
         )
         baseline = next((earlier for earlier in rooflines if earlier.threads), roofline)
         rooflines.append(structs.replace(roofline, thread_scaling=thread_scaling(baseline, roofline)))
@@ -88,24 +93,3 @@ def _series_names(run: RunResult, config: Config) -> dict[str, str]:
             label = own if own and len(experiments) == 1 else ", ".join(filter(None, (family, own)))
             names |= {variant.name: label for variant in curve.points.values()}
     return names
-
-
-def _caveats(run: RunResult, roofs: Sequence[Roof], points: Sequence[RooflinePoint]) -> Iterator[str]:
-    primary = [point for point in points if point.primary]
-    uncounted = [point.name for point in primary if "tensor work not counted" in point.flags]
-    unjudged = [point.name for point in primary if not point.bound and "tensor work not counted" not in point.flags]
-    if not roofs:
-        yield "The input gives no peaks, so no point has a roof or a bound. [[peaks]] in reportgen.toml adds them."
-    elif unjudged:
-        yield f"No bound is given for {listed(unjudged, 3)}: a roof of the right precision or level is missing."
-    if uncounted:
-        yield f"Too low and not judged, as the counters leave out tensor-core work: {listed(uncounted, 3)}."
-    if any(point.kernel and point.basis == "estimated" for point in primary):
-        yield "Counters and times come from different captures, so the rates are estimates."
-    if any(not point.kernel and not point.primary and not point.bound for point in points):
-        yield "Points whose data stays in a cache have no memory roof, and are set against the compute peak alone."
-    if any(roof.place == CONFIG for roof in roofs):
-        yield f"From reportgen.toml: the {listed([roof.name for roof in roofs if roof.place == CONFIG], 7)} peaks."
-    drawn = {point.kernel for point in points}
-    if len(drawn - {None}) and (left := sum(kernel.id not in drawn for kernel in run.kernels)):
-        yield f"Not drawn: {counted(left, 'kernel')} with no floating-point work, traffic or time on record."

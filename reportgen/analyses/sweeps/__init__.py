@@ -42,10 +42,14 @@ def analyze(runs: Sequence[RunResult], config: Config) -> Outcome[Sweep]:
     groups = side_by_side(parts)
     labels = [label_of(group) for group in groups]
     uses = Counter(labels)
+    bases = Counter(map(_less_arguments, labels))
     ranked = []
     for group, label in zip(groups, labels, strict=True):
         sweep, judged = assemble(group, label if uses[label] == 1 else f"{label} ({group[0].runs[0].label})")
-        ranked.append((sweep, finding_for(sweep, judged)))
+        # A finding names its subject as briefly as it can without confusion.
+        brief = _less_arguments(label)
+        subject = brief if len(group) == 1 and bases[brief] == 1 else sweep.label
+        ranked.append((sweep, finding_for(structs.replace(sweep, label=subject), judged)))
     ranked.sort(key=lambda pair: -pair[1].weight)
     return Outcome(
         results=[sweep for sweep, _ in ranked],
@@ -53,6 +57,10 @@ def analyze(runs: Sequence[RunResult], config: Config) -> Outcome[Sweep]:
         warnings=list(dict.fromkeys(_unmet_settings(config, search, parts))),
         inferences=_inferences(search, parts),
     )
+
+
+def _less_arguments(label: str) -> str:
+    return (label.partition("<")[0] if label.endswith(">") else label) or label
 
 
 def _bounded(findings: list[Finding]) -> list[Finding]:

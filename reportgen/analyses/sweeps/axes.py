@@ -10,6 +10,7 @@ from reportgen.analyses.sweeps.numbered import numbered, parameter_name
 from reportgen.analyses.sweeps.variants import PATTERN, Axis, Value, Variant
 from reportgen.analyses.sweeps.vocabulary import Role, role_of
 from reportgen.model.config import SweepSetting
+from reportgen.model.results.benchmarks import Benchmark
 
 FEWEST = 5
 FEWEST_NAMED = 3
@@ -119,12 +120,17 @@ def _name_of(axis: Axis, variants: list[Variant], values: set[float]) -> str:
         return "unroll" if _says_unroll(variants, axis) else ""
     if axis.kind == "pattern":
         return "unroll" if role_of(first.setting.pattern or "") == "unroll" else ""
-    return parameter_name(first.stem if axis.kind == "name" else numbered(first.run.name), axis.position, values)
+    if axis.kind == "run":
+        return parameter_name(numbered(first.run.name), axis.position, values)
+    return parameter_name(first.stem, axis.position, values) or ("unroll" if _says_unroll(variants, axis) else "")
 
 
 def _says_unroll(variants: list[Variant], axis: Axis) -> bool:
-    """`sum_unrolled<4>` names its parameter, if that is the only small number that varies."""
-    if role_of(variants[0].base) != "unroll" or variants[0].stem.numbers:
+    """`sum_unrolled<4>`, or `./fft_4` in unroll.json, names its parameter, if no other small number varies."""
+    first = variants[0]
+    in_name = role_of(first.base) == "unroll" and not first.stem.numbers
+    in_file = axis.kind == "name" and role_of(first.run.name.rpartition("/")[2]) == "unroll"
+    if not in_name and not (in_file and isinstance(first.source, Benchmark)):
         return False
     seen = defaultdict(set)
     for variant in variants:

@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from reportgen.analyses.sweeps.judging import Judged
 from reportgen.analyses.sweeps.labels import spelled
-from reportgen.analyses.sweeps.verdicts import at, knee_words, misfit_words, voice_of
+from reportgen.analyses.sweeps.verdicts import at, baseline_words, knee_words, misfit_words, voice_of
 from reportgen.model.formatting import counted, factor, listed, quantity
 from reportgen.model.results.remarks import Finding
 from reportgen.model.results.sweeps import Sweep
 
 _MOST_NAMED = 6
+_NOTABLE_GAIN = 1.15
+_SAME_KNEE = 1.03
 
 
 class Headline(NamedTuple):
@@ -62,7 +64,9 @@ def _tuned(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
     lead = max(judged, key=lambda each: (gained(each), has_effect(each)))
     measured, speedup = lead.measured, lead.series.speedup
     is_setting = measured.experiment.role in ("unroll", "tuning") or measured.experiment.configured
-    weight = 0.85 if is_setting else 0.78 if has_effect(lead) else 0.35
+    # A number that nothing marks as a setting may be an input, so only a gain or a rival makes it a headline.
+    is_telling = gained(lead) >= _NOTABLE_GAIN or bool(lead.series.references)
+    weight = 0.85 if is_setting else 0.78 if is_telling else 0.35
     assert lead.series.best_x is not None
     best = at(measured, lead.series.best_x)
     figure = (factor(speedup.value), f"{best} against {speedup.baseline}") if speedup else (None, None)
@@ -72,6 +76,10 @@ def _tuned(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
         return Headline(
             f"{sweep.label} shows no clear effect of {sweep.parameter} in any of {len(judged)} series.", weight
         )
+    if gained(lead) == 1:
+        baselines = listed(list(dict.fromkeys(_baseline(each) for each in judged)), 2)
+        text = f"no value of {sweep.parameter} clearly beats {baselines} in any of {len(judged)} series"
+        return Headline(f"{sweep.label}: {text}.", weight)
     by_best = defaultdict(list)
     for each in judged:
         if has_effect(each):
@@ -82,11 +90,13 @@ def _tuned(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
         common = Counter({x: len(names) for x, names in by_best.items()}).most_common(3)
         parts = [f"{spelled(x)} ({count} of {len(judged)} series)" for x, count in common]
     text = f"{sweep.label} is {voice_of(measured).best} at {sweep.parameter} = {listed(parts, _MOST_NAMED)}."
-    if speedup and speedup.clear:
-        text += f" The largest gain is {factor(speedup.value)} over {speedup.baseline}, for {lead.series.name}."
-    else:
-        text += " No value clearly beats its baseline."
-    return Headline(text, weight, *figure)
+    gain = f"The largest gain is {factor(gained(lead))} over {_baseline(lead)}, for {lead.series.name}."
+    return Headline(f"{text} {gain}", weight, *figure)
+
+
+def _baseline(each: Judged) -> str:
+    assert each.tuning is not None
+    return baseline_words(each.measured, each.trace, each.tuning.baseline)
 
 
 def _knees(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
@@ -99,11 +109,21 @@ def _knees(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
     if len(bent) > _MOST_NAMED:
         knees = f"{span} in {len(bent)} of {len(judged)} series"
     else:
-        knees = listed([f"{knee_words(each.growth)} ({each.series.name})" for each in bent], _MOST_NAMED)
+        knees = ", ".join(f"{words} ({', '.join(names)})" for words, names in _alike_knees(bent))
     flawed = sorted(bent, key=lambda each: (each.series.jump or 0, each.series.misfit or 0), reverse=True)
     flaws = [f"; {each.series.name} {flaw}" for each in flawed if (flaw := misfit_words(each.trace.xy, each.growth))]
-    text = f"{sweep.label} is flat until {sweep.parameter} ≈ {knees}, then rises along a line{''.join(flaws[:2])}."
-    return Headline(text, 0.75, *figure)
+    return Headline(f"{sweep.label} is flat until {sweep.parameter} ≈ {knees}{''.join(flaws[:2])}.", 0.75, *figure)
+
+
+def _alike_knees(bent: Sequence[Judged]) -> list[tuple[str, list[str]]]:
+    """Series in the order of their knees, together where those differ by far less than a fit can tell."""
+    groups: list[list[Judged]] = []
+    for each in bent:
+        first = groups[-1][0].growth if groups else None
+        if not first or first.step or each.growth.step or (each.growth.knee or 0) > _SAME_KNEE * (first.knee or 0):
+            groups.append([])
+        groups[-1].append(each)
+    return [(knee_words(group[0].growth), [each.series.name for each in group]) for group in groups]
 
 
 def _described(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
@@ -115,7 +135,7 @@ def _described(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
     x = max(reach, key=lambda value: (reach[value], value))
     ends = sorted((point.y, each.series.name) for each in judged for point in each.series.points if point.x == x)
     if len(ends) > _MOST_NAMED - 2:
-        values = "from " + " to ".join(f"{quantity(y, sweep.unit)} ({name})" for y, name in (ends[0], ends[-1]))
+        values = "between " + " and ".join(f"{quantity(y, sweep.unit)} ({name})" for y, name in (ends[0], ends[-1]))
     else:
         values = listed([f"{quantity(y, sweep.unit)} ({name})" for y, name in ends])
     lines = sum(each.series.slope is not None for each in judged)

@@ -19,7 +19,7 @@ def spelled(value: Value | None) -> str:
     """A parameter's value as it would be typed."""
     if isinstance(value, float | int):
         return x_text(value)
-    return "none" if value is None else _HIP_VECTOR.sub(r"\1\2", value)
+    return "none" if value is None else _HIP_VECTOR.sub(r"\1\2", value).replace("__half", "half")
 
 
 def family_label(experiment: Experiment) -> str:
@@ -42,7 +42,7 @@ def family_label(experiment: Experiment) -> str:
 
 def _stem(variant: Variant, experiment: Experiment, stand_ins: dict[int, str]) -> str:
     if experiment.axis.kind == "name" or (experiment.axis == PATTERN and not experiment.spans_runs_by_name):
-        stand_ins = stand_ins | {experiment.axis.position: "N" if experiment.parameter == "N" else "*"}
+        stand_ins = stand_ins | {experiment.axis.position: "N"}
     return variant.stem.filled(stand_ins)
 
 

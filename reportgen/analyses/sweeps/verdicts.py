@@ -87,15 +87,18 @@ def _gained(measured: Measured, trace: Trace, tuning: Tuning) -> str:
     baseline = baseline_words(measured, trace, tuning.baseline)
     value = quantity(reading_at(trace, tuning.baseline).estimate.value, measured.unit)
     if gain.is_clear:
-        return f": {factor(gain.value)} {voice.better} than {baseline} ({value}{_interval(gain)})"
+        return f": {factor(gain.value)} {voice.better} than {baseline} ({value}{interval_words(gain)})"
     loss = Gain(1 / gain.value, gain.interval and (1 / gain.interval[1], 1 / gain.interval[0]))
     if loss.is_clear:
-        return f", yet {factor(loss.value)} {voice.worse} than {baseline} ({value}{_interval(loss)})"
-    return f", yet no better than {baseline} ({value}; {factor(gain.value)}{_interval(gain, ', ')})"
+        return f", yet {factor(loss.value)} {voice.worse} than {baseline} ({value}{interval_words(loss)})"
+    return f", yet no better than {baseline} ({value}; {factor(gain.value)}{interval_words(gain, ', ')})"
 
 
-def _interval(gain: Gain, lead: str = "; ") -> str:
-    return f"{lead}95% interval {number(gain.interval[0])} to {factor(gain.interval[1])}" if gain.interval else ""
+def interval_words(gain: Gain, lead: str = "; ") -> str:
+    """Nothing where there is none, or where it is narrower than the digits shown."""
+    if not gain.interval or number(gain.interval[0]) == number(gain.interval[1]):
+        return ""
+    return f"{lead}95% interval {number(gain.interval[0])} to {factor(gain.interval[1])}"
 
 
 def _no_difference(measured: Measured, trace: Trace) -> str:

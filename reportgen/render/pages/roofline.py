@@ -38,6 +38,7 @@ def _view(rooflines: Sequence[Roofline], context: Context) -> RunView:
     points = points_table(rooflines, colours, context)
     roofs, threads = roofs_table(rooflines, run.inputs), threads_table(rooflines, run.inputs)
     panels = Panels(rooflines, colours)
+    charts = panels.charts(points if points.rows else roofs)
     beneath = (speedup_chart(rooflines, colours, threads), drift_chart(rooflines, roofs))
     return RunView(
         id=rooflines[0].id,
@@ -45,9 +46,9 @@ def _view(rooflines: Sequence[Roofline], context: Context) -> RunView:
         subtitle=" · ".join(filter(None, (run.tool, run.device))),
         caveats=list(dict.fromkeys(caveat for roofline in rooflines for caveat in roofline.caveats)),
         menus=panels.menus,
-        choices=panels.views() if panels.menus else None,
-        panels=panels.charts(points if points.rows else roofs),
-        note=panels.note(),
+        choices=panels.views() if charts and panels.menus else None,
+        panels=charts,
+        note=panels.note() if charts else "",
         points=points,
         beneath=[chart for chart in beneath if chart],
         tables=[threads, roofs],

@@ -15,6 +15,7 @@ from reportgen.render.palette import OTHER
 _CLOSE = 1.2
 _MOST_TIED = 24
 _MOST_LABELS = 12
+_MOST_LEVEL_LABELS = 6
 _MARKERS: dict[str, Literal["square", "triangle"]] = {"l2": "square", "shared": "triangle"}
 
 
@@ -42,7 +43,7 @@ def plane_for(panels: Sequence[Sequence[Roof]], points: Sequence[RooflinePoint])
     ridges = [p.value / b.value for roofs in panels for p in _of(roofs, "compute") for b in _of(roofs, "memory")]
     bandwidths = [roof.value for roofs in panels for roof in _of(roofs, "memory")]
     left = min([x / 2.5 for x in xs] + [ridge / 20 for ridge in ridges], default=0.1)
-    right = max([x * 4 for x in xs] + [ridge * 10 for ridge in ridges], default=100)
+    right = max([x * (8 if ridges else 3) for x in xs] + [ridge * 12 for ridge in ridges], default=100)
     ys += [roof.value for roofs in panels for roof in _of(roofs, "compute")]
     if bandwidths:
         ys += [2 * left * min(bandwidths), *([] if ridges else [right * max(bandwidths) / 4])]
@@ -126,9 +127,15 @@ def point_marks(points: Sequence[RooflinePoint], colours: Mapping[str, str]) -> 
             marker="inverted_triangle" if is_uncounted else _MARKERS.get(point.level, "circle"),
             colour=colours.get(point.series, OTHER),
             series=point.series,
-            label=point.name if named.get(point.series) is point else "",
+            label=_label(point, named.get(point.series), len(curves) <= _MOST_LEVEL_LABELS),
             tip=_tip(point),
         )
+
+
+def _label(point: RooflinePoint, named: RooflinePoint | None, has_room: bool) -> str:
+    if point is named:
+        return point.name
+    return roof_label(point.level) if named and has_room else ""
 
 
 def _tip(point: RooflinePoint) -> str:

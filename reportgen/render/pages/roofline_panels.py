@@ -76,7 +76,8 @@ class Panels:
 
     def charts(self, table: Table) -> list[Chart]:
         view = self._view([0] * len(self.menus))
-        if view is None:
+        # With no roof, a lone kernel's points are set against nothing.
+        if view is None or (len(self.main) == 1 and not any(roofline.roofs for roofline in self.rooflines)):
             return []
         plane, panels = view
         legend = [Key(name, colour, "dot") for name, colour in self.colours.items()] if len(self.series) > 1 else []
@@ -117,9 +118,9 @@ class Panels:
             notes.append("Whiskers run from the slowest sample to the fastest.")
         shapes = {"l2": "square", "shared": "triangle"}
         if cached := [f"a {shapes.get(name, 'ring')} for {roof_label(name)}" for name in sorted(levels - {"dram"})]:
-            notes.append(f"Hollow points are for caches: {', '.join(cached)}.")
+            notes.append(f"Hollow points are for inner memory levels: {', '.join(cached)}.")
         if any("tensor work not counted" in point.flags for point in points):
-            notes.append("A downward triangle leaves out tensor-core work, so its true place is higher.")
+            notes.append("A downward triangle leaves out tensor-core work, so its true place may be higher.")
         if any(roof.auxiliary for roofline in self.rooflines for roof in roofline.roofs):
             notes.append("Dashed roofs judge no point.")
         if len(self.series) > 1:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from reportgen.model.formatting import number, quantity, signed_percent
 from reportgen.model.results.sweeps import Series, Sweep, SweepPoint, x_text
-from reportgen.render.chart import Axis, Chart, Dot, Key, Label, Line, Mark
+from reportgen.render.chart import Axis, Chart, Dot, Key, Line, Mark
 from reportgen.render.pages.scaling_tables import beside_label, tip
 from reportgen.render.palette import Palette
 from reportgen.render.table import Table
@@ -53,7 +53,8 @@ class Curves:
         x_axis = self._x_axis(linear=bool(self.knees) and self.xs[-1] <= _LONGEST_LINEAR * (self.xs[0] or self.xs[1]))
         levels = [[point.y for point in series.points] for series in self.series]
         low, tops = min(map(min, levels)), [max(ys) for ys in levels]
-        is_wide = max(tops) > _WIDE_RANGE * (low if x_axis.scale != "linear" else min(tops))
+        has_lines = x_axis.scale == "linear" and any(series.slope is not None for series in self.series)
+        is_wide = max(tops) > _WIDE_RANGE * (min(tops) if has_lines else low)
         notes = []
         if any(series.slope is not None for series in self.series):
             notes.append("Dashed lines are fits.")
@@ -137,10 +138,10 @@ class Curves:
             if series.knee is not None and series.plateau is not None:
                 place, colour = (series.knee, series.plateau), self.colours[series.name]
                 text = f"{series.name}\nKnee at {self.sweep.parameter} ≈ {number(series.knee)}"
+                label = number(series.knee, 2)
                 marks.append(
-                    Dot(*place, size=13, marker="triangle", hollow=True, colour=colour, series=series.name, tip=text)
+                    Dot(*place, 13, True, "triangle", colour=colour, series=series.name, tip=text, label=label)
                 )
-                marks.append(Label(*place, side="below", label=number(series.knee, 2), series=series.name))
         return Chart(
             id=f"{self.sweep.id}-knee",
             title="Around the knee",
@@ -160,7 +161,7 @@ class Curves:
         if not marks:
             return None
         zero = Line((self.xs[0], self.xs[-1]), (0, 0), width=1, colour="muted")
-        return self._small("residuals", "Residuals of the fit", Axis("value / fit - 1", "fraction"), [zero, *marks])
+        return self._small("residuals", "Residuals of the fit", Axis("value / fit − 1", "fraction"), [zero, *marks])
 
     def beside(self) -> Iterator[Chart]:
         charts = 0

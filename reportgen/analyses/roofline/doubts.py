@@ -1,0 +1,85 @@
+"""What to distrust in a roofline: warnings for the whole report, and caveats for its own page."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from reportgen.analyses.roofline.findings import with_threads
+from reportgen.analyses.roofline.roofs import CONFIG
+from reportgen.model.formatting import counted, listed, percent, signed_percent
+from reportgen.model.noise import NOISY_CV, is_noisy
+from reportgen.model.results.remarks import Notice
+from reportgen.model.results.rooflines import STEADY_DRIFT, Roof, Roofline, RooflinePoint, roof_label
+from reportgen.model.results.runs import RunResult
+
+
+def warnings_for(run: RunResult, rooflines: Sequence[Roofline]) -> Iterator[Notice]:
+    for text in (_above(rooflines), _drifted(rooflines), _noisy(rooflines)):
+        if text:
+            yield Notice(text=f"In {run.label}, {text}.", page="roofline", subject=rooflines[0].id)
+
+
+def _above(rooflines: Sequence[Roofline]) -> str | None:
+    above = [(p, roofline) for roofline in rooflines for p in roofline.points if p.primary and "above roof" in p.flags]
+    above.sort(key=lambda pair: -(pair[0].nearest_share or 0))
+    names = [f"{point.name}{with_threads(roofline)} ({percent(point.nearest_share, 0)})" for point, roofline in above]
+    if len(names) > 2:
+        return f"{len(names):,} points lie above their roofs, the furthest being {names[0]}"
+    return f"{listed(names)} {'lies above its roof' if len(names) == 1 else 'lie above their roofs'}" if names else None
+
+
+def _drifted(rooflines: Sequence[Roofline]) -> str | None:
+    drifted = [
+        f"the {roof_label(roof.name)} roof{with_threads(roofline)} ({signed_percent(roof.drift)})"
+        for roofline in rooflines
+        for roof in roofline.roofs
+        if abs(roof.drift or 0) > STEADY_DRIFT
+    ]
+    return f"{listed(drifted)} moved between two timings, so the machine was not steady" if drifted else None
+
+
+def _noisy(rooflines: Sequence[Roofline]) -> str | None:
+    # A profiled kernel's launches may each do other work, so its spread is flagged but is no cause for a warning.
+    noisy = [
+        f"{point.name}{'' if point.primary else f' from {roof_label(point.level)}'}{with_threads(roofline)}"
+        for roofline in rooflines
+        for point in roofline.points
+        if "noisy" in point.flags and not point.kernel
+    ]
+    noisy += [
+        f"the {roof_label(roof.name)} roof{with_threads(roofline)}"
+        for roofline in rooflines
+        for roof in roofline.roofs
+        if is_noisy(roof.spread)
+    ]
+    verb = "is" if len(noisy) == 1 else "are"
+    return f"{listed(noisy, 3)} {verb} noisy (cv over {percent(NOISY_CV, 0)})" if noisy else None
+
+
+def caveats_for(run: RunResult, roofs: Sequence[Roof], points: Sequence[RooflinePoint]) -> Iterator[str]:
+    primary = [point for point in points if point.primary]
+    uncounted = [point.name for point in primary if "tensor work not counted" in point.flags]
+    lacking = Counter(
+        roof_label(name)
+        for point in primary
+        if not point.bound and "tensor work not counted" not in point.flags
+        for name, roof in ((point.precision or "compute", point.compute_roof), (point.level, point.memory_roof))
+        if not roof
+    )
+    if not roofs:
+        yield "The input gives no peaks, so no point has a roof or a bound. [[peaks]] in reportgen.toml adds them."
+    elif lacking:
+        missing = listed([f"{name} ({counted(count, 'point')})" for name, count in lacking.items()])
+        yield f"No roof is known for {missing}, so no bound is given there."
+    if uncounted:
+        yield f"Not judged, as the counters leave out any tensor-core work: {listed(uncounted, 3)}."
+    if any(point.kernel and point.basis == "estimated" for point in primary):
+        yield "Counters and times come from different captures, so the rates are estimates."
+    if any(not point.kernel and not point.primary and not point.bound for point in points):
+        yield "Points whose data stays in a cache have no memory roof, and are set against the compute peak alone."
+    if stated := [roof_label(roof.name) for roof in roofs if roof.place == CONFIG]:
+        yield f"Peaks from reportgen.toml: {listed(stated, 7)}."
+    drawn = {point.kernel for point in points}
+    if drawn - {None} and (left := sum(kernel.id not in drawn for kernel in run.kernels)):
+        yield f"Not drawn: {counted(left, 'kernel')} with no floating-point work, traffic or time on record."
