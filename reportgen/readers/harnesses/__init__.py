@@ -8,6 +8,8 @@ from reportgen.readers.harnesses import (
     key_value,
     mixbench,
     nvbench,
+    own_json,
+    plain_table,
     pytest_benchmark,
 )
 from reportgen.readers.reader import Reader
@@ -21,4 +23,6 @@ READERS: tuple[Reader, ...] = (
     mixbench.READER,
     key_value.READER,
     action_list.READER,
+    own_json.READER,
+    plain_table.READER,
 )
