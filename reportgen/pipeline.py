@@ -10,9 +10,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from reportgen.analyses import benchmarks, kernel_findings, roofline, sweeps
+from reportgen.analyses import benchmarks, kernel_findings, oversights, pairs, ranks, roofline, sweeps, timing
+from reportgen.analyses.captures.companions import with_companions
+from reportgen.analyses.captures.join import join
+from reportgen.analyses.captures.twins import without_twins
 from reportgen.analyses.limiter import with_diagnosis
 from reportgen.analyses.outcome import Outcome
+from reportgen.analyses.ranking import ranked
 from reportgen.analyses.work import with_configured_work
 from reportgen.config import LoadedConfig, find_config, load_config
 from reportgen.model.config import Config
@@ -53,10 +57,11 @@ def read_dataset(
     loaded = config if isinstance(config, LoadedConfig) else load_config(config or find_config(paths))
     files = find_files(paths, loaded.files | ({Path(os.path.realpath(output))} if output else set()))
     summaries = summarize_files(files, loaded.config, executor, progress)
-    runs = tuple(run for summary in summaries for run in summary.runs)
+    inputs = tuple(summary.input for summary in summaries)
+    runs = tuple(with_companions(without_twins([run for summary in summaries for run in summary.runs], inputs)))
     warnings = [text for summary in summaries for text in summary.warnings]
     return Dataset(
-        inputs=tuple(summary.input for summary in summaries),
+        inputs=inputs,
         runs=runs,
         warnings=(*warnings, *(text for run in runs for text in run.warnings)),
         config=loaded.config,
@@ -75,19 +80,36 @@ def require_runs(dataset: Dataset) -> Dataset:
 def analyze(dataset: Dataset) -> Report:
     """Derive every metric and finding. The result is what report.json holds."""
     config = dataset.config
-    runs = with_labels([summary.run for summary in dataset.runs])
-    runs = [_derived(run, config) for run in runs]
-    swept, roofs = sweeps.analyze(runs, config), roofline.analyze(runs, config)
-    outcomes: list[Outcome[Any]] = [swept, roofs, kernel_findings.analyze(runs), benchmarks.analyze(runs, config)]
+    joined = join(with_labels([summary.run for summary in dataset.runs]), config)
+    runs = [_derived(run, config) for run in joined.runs]
+    jobs = ranks.analyze(runs)
+    typical = ranks.representatives(runs, jobs.results)
+    fused, graphed = pairs.analyze(runs, typical, joined.timed_by, config)
+    swept, roofs = sweeps.analyze(typical, config), roofline.analyze(runs, config)
+    outcomes: list[Outcome[Any]] = [fused, graphed, swept, roofs, jobs, kernel_findings.analyze(typical)]
+    outcomes += [timing.analyze(typical, fused.results, graphed.results), benchmarks.analyze(runs, config)]
     return Report(
         title=config.title,
         inputs=dataset.inputs,
-        findings=tuple(sorted((f for outcome in outcomes for f in outcome.findings), key=lambda f: -f.weight)),
-        warnings=(*(Notice(text=text) for text in dataset.warnings), *(w for o in outcomes for w in o.warnings)),
-        inferences=(*(i for s in dataset.runs for i in s.inferences), *(i for o in outcomes for i in o.inferences)),
+        findings=ranked(finding for outcome in outcomes for finding in outcome.findings),
+        warnings=(
+            *oversights.unused_settings(runs, dataset.inputs, config),
+            *joined.warnings,
+            *(Notice(text=text) for text in dataset.warnings),
+            *(warning for outcome in outcomes for warning in outcome.warnings),
+            *oversights.early_events(runs),
+        ),
+        inferences=(
+            *(inference for outcome in outcomes for inference in outcome.inferences),
+            *joined.inferences,
+            *(inference for summary in dataset.runs for inference in summary.inferences),
+        ),
         runs=tuple(runs),
+        fusion=tuple(fused.results),
+        graphs=tuple(graphed.results),
         sweeps=tuple(swept.results),
         rooflines=tuple(roofs.results),
+        ranks=tuple(jobs.results),
         notes=config.notes,
     )
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.model.config import RunSetting, snippet
+from reportgen.model.config import RunSetting
 from reportgen.model.metric import Metric, from_samples, single
 from reportgen.model.results.kernels import Kernel
 from reportgen.model.results.phases import IterationSource, Member, Phase
@@ -90,21 +90,14 @@ def _ordered_phase(
     return Phase(name=name, mode="unknown", iterations=count, source=cut.source, members=members, metrics=metrics)
 
 
-def totalled_phases(kernels: Sequence[Kernel], setting: RunSetting) -> tuple[list[Phase], list[Inference]]:
-    """For a file of totals, in which only the launch counts hint at iterations."""
+def totalled_phases(kernels: Sequence[Kernel], setting: RunSetting) -> list[Phase]:
+    """For a file of totals, in which only the launch counts hint at iterations. A pair that rests on them says so."""
     launches = sum(kernel.launches for kernel in kernels)
     source: IterationSource = "config"
-    inferences = []
     count = setting.iterations or launches // (setting.launches_per_iteration or launches + 1)
     common = _common_count(kernels, launches)
     if not count:
         count, source = common, "launch counts" if common > 1 else "whole run"
-        if count > 1:
-            evidence = f"Nearly all its kernels are launched {count:,} times, or a multiple of that."
-            lines = snippet("run", match=setting.match, iterations=count)
-            inferences = [
-                Inference(text=f"{setting.match} holds {count:,} iterations.", evidence=evidence, config=lines)
-            ]
     # Kernels that ran less often than once an iteration are a prologue.
     repeated = [kernel for kernel in kernels if kernel.launches >= count] or kernels
     members = tuple(_totalled_member(kernel, count) for kernel in repeated)
@@ -119,7 +112,7 @@ def totalled_phases(kernels: Sequence[Kernel], setting: RunSetting) -> tuple[lis
         if None not in values
     }
     phase = Phase(name="main", mode="unknown", iterations=count, source=source, members=members, metrics=metrics)
-    return [phase], inferences
+    return [phase]
 
 
 def _common_count(kernels: Sequence[Kernel], launches: int) -> int:

@@ -68,7 +68,7 @@ def _with_records(summary: RunSummary, run: Run, setting: RunSetting, budget_sha
     if run.kernels_in_launch_order:
         phases, inferences = ordered_phases(run.kernels, {kernel.name: kernel for kernel in kernels}, setting)
     else:
-        phases, inferences = totalled_phases(kernels, setting)
+        phases, inferences = totalled_phases(kernels, setting), []
     result = replace(summary.run, kernels=tuple(kernels), phases=tuple(phases))
     return replace(summary, run=result, inferences=tuple(inferences))
 

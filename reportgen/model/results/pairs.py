@@ -23,6 +23,8 @@ class PairedMetric(Struct, frozen=True, kw_only=True):
     change: float | None = None
     # The 95% interval of candidate - baseline (Welch), where both sides have two samples or more.
     interval: tuple[float, float] | None = None
+    # How many samples each mean has.
+    counts: tuple[int | None, int | None] = (None, None)
     estimated: bool = False
 
 
@@ -31,6 +33,8 @@ class Pair(Struct, frozen=True, kw_only=True):
     label: str
     baseline: Side
     candidate: Side
+    # Where the sides are counters without times: the traces of the same two workloads, which gave the times.
+    timings: tuple[Side, Side] | None = None
     basis: Basis
     # Why these two were paired.
     evidence: str

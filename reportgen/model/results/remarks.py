@@ -50,6 +50,9 @@ class Inference(Struct, frozen=True, kw_only=True):
     applied: bool = True
 
 
+BEFORE_CAPTURE = "from before the capture began"
+
+
 class Exclusion(Struct, frozen=True, kw_only=True):
     """Records that are in no statistic."""
 

@@ -1,0 +1,165 @@
+"""Fusion savings: one iteration of the separate kernels against one of the fused."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from reportgen.analyses.captures.likeness import devices_differ
+from reportgen.analyses.pairs import metrics as paired
+from reportgen.analyses.pairs.workloads import Match
+from reportgen.model.formatting import counted, factor, percent, quantity, signed_percent
+from reportgen.model.ids import anchor
+from reportgen.model.results.pairs import Pair, PairedMetric
+from reportgen.model.results.remarks import Finding
+
+_ALWAYS = ("launches", "dram_bytes", "l2_bytes", "span_s", "period_s")
+# A chain's kernels count as equal where their traffic is this close to their mean.
+_EQUAL_TRAFFIC = 0.1
+_NO_CHANGE = 0.005
+_TIMES = {"period_s": "period", "span_s": "span", "kernel_s": "kernel time"}
+_TRAFFIC = {"dram_bytes": "DRAM traffic", "l2_bytes": "L2 traffic"}
+
+
+def inherited(fusions: Sequence[Match], graphs: Sequence[Match]) -> list[tuple[Match, Match]]:
+    """Graphs that hide their kernels take the pairing of their eager partners. Each comes with the eager pair."""
+    graph_of = {match.baseline: match.candidate for match in graphs if match.scale == 1}
+    paired_already = {match.candidate for match in fusions}
+    evidence = "They are the graphs of two eager runs that are paired."
+    return [
+        (Match(graph_of[match.baseline], graph_of[match.candidate], "inferred", evidence), match)
+        for match in fusions
+        if match.baseline in graph_of
+        and match.candidate in graph_of
+        and graph_of[match.candidate] not in paired_already
+    ]
+
+
+def timings_of(match: Match, others: Sequence[Match], timed_by: Mapping[str, str]) -> Match | None:
+    """The pair of the runs from which a pair of counter runs took its times."""
+    wanted = (timed_by.get(match.baseline.run.id), timed_by.get(match.candidate.run.id))
+    for other in others:
+        same_runs = (other.baseline.run.id, other.candidate.run.id) == wanted
+        if same_runs and (other.baseline.launches, other.candidate.launches) == (
+            match.baseline.launches,
+            match.candidate.launches,
+        ):
+            return other
+    return None
+
+
+def fusion_pair(match: Match, timings: Match | None = None, eager: Match | None = None) -> Pair:
+    """`timings` is the same experiment in a trace. `eager` names the kernels of graphs that hide them."""
+    metrics = paired.paired_metrics(match, _ALWAYS)
+    if timings:
+        timed = paired.paired_metrics(timings, ())
+        metrics |= {name: each for name, each in timed.items() if not paired.is_known(metrics.get(name))}
+    borrowed = any(k.borrowed_time for side in (match.baseline, match.candidate) for k in side.kernels.values())
+    mode = (timings or match).baseline.phase.mode
+    return Pair(
+        id=anchor("fusion", *_names(match)),
+        label=_replacement(eager or match) + {"eager": ", eager", "graph": ", in a graph"}.get(mode, ""),
+        baseline=match.baseline.side,
+        candidate=match.candidate.side,
+        timings=(timings.baseline.side, timings.candidate.side) if timings else None,
+        basis=match.basis,
+        evidence=match.evidence,
+        metrics=paired.with_bandwidth(metrics, estimated=borrowed),
+        ideal_saving=_ideal_saving(match),
+        caveats=tuple(_caveats(match, timings)),
+    )
+
+
+def _names(match: Match) -> tuple[str, ...]:
+    first, second = match.baseline, match.candidate
+    return first.run.name, first.phase.name, second.run.name, second.phase.name, second.run.label
+
+
+def _counts(match: Match) -> tuple[int, int]:
+    gone, come = match.baseline.beyond(match.candidate), match.candidate.beyond(match.baseline)
+    return round(sum(gone.values())), round(sum(come.values()))
+
+
+def _replacement(match: Match) -> str:
+    gone, come = _counts(match)
+    if not gone > come > 0:
+        return f"{match.baseline.label} against {match.candidate.label}"
+    return f"{counted(gone, 'kernel')} into {come:,}"
+
+
+def _ideal_saving(match: Match) -> float | None:
+    members = [*match.baseline.phase.members, *match.candidate.phase.members]
+    traffic = [member.dram_bytes / member.launches for member in members if member.dram_bytes]
+    before, after = match.baseline.total_launches, match.candidate.total_launches
+    if not members or len(traffic) < len(members) or not 0 < after < before:
+        return None
+    mean = sum(traffic) / len(traffic)
+    return 1 - after / before if all(abs(each / mean - 1) <= _EQUAL_TRAFFIC for each in traffic) else None
+
+
+def _caveats(match: Match, timings: Match | None) -> Iterator[str]:
+    if timings:
+        yield (
+            f"Times come from {timings.baseline.label} and {timings.candidate.label}, and bytes from other captures, "
+            "so the bandwidth is an estimate."
+        )
+    else:
+        yield from paired.iteration_caveats(match.baseline, match.candidate)
+    if devices_differ(match.baseline.run, match.candidate.run):
+        yield f"The devices differ: {match.baseline.run.device} and {match.candidate.run.device}."
+    if match.baseline.run.tool != match.candidate.run.tool:
+        yield f"The profilers differ: {match.baseline.run.tool} and {match.candidate.run.tool}."
+    if not match.stated:
+        yield "No profile can show that both sides compute the same result."
+
+
+def fusion_finding(pair: Pair, match: Match, *, secondary: bool, named: bool) -> Finding | None:
+    """`match` names the kernels. `named` adds the run's label, to tell several experiments apart."""
+    traffic = next((name for name in _TRAFFIC if pair.metrics[name].change is not None), None)
+    time = next((name for name in _TIMES if name in pair.metrics and pair.metrics[name].change is not None), None)
+    lead = traffic or time or "launches"
+    if pair.metrics[lead].change is None:
+        return None
+    clauses = []
+    if traffic:
+        ideal = f"; ideal {percent(pair.ideal_saving)}" if pair.ideal_saving and traffic == "dram_bytes" else ""
+        clauses.append(_clause(_TRAFFIC[traffic], pair.metrics[traffic], f" per iteration{ideal}"))
+    if time:
+        clauses.append(_clause(f"the {_TIMES[time]}", pair.metrics[time], "" if traffic else " per iteration"))
+    clauses = clauses or [_clause("launches", pair.metrics["launches"], " per iteration")]
+    gone, come = _counts(match)
+    if gone > come > 0:
+        where = " in a graph" * pair.label.endswith("in a graph") + f" ({match.candidate.label})" * named
+        subject = f"Fusing {counted(gone, 'kernel')} into {come:,}{where}"
+    else:
+        subject = f"Against {match.baseline.label}, {match.candidate.label}"
+    mixed = traffic and time and (pair.metrics[traffic].change or 0) * (pair.metrics[time].change or 0) < 0
+    return Finding(
+        text=f"{subject} {(', but ' if mixed else ' and ').join(clauses)}.",
+        basis=pair.basis,
+        samples=paired.samples_phrase(pair.metrics[lead], "interval" if lead == "period_s" else "iteration"),
+        page="fusion",
+        subject=pair.id,
+        figure=signed_percent(pair.metrics[lead].change),
+        figure_label=f"{(_TRAFFIC | _TIMES).get(lead, lead)} per iteration, fused",
+        weight=0.5 if secondary else 0.88,
+    )
+
+
+def _clause(what: str, metric: PairedMetric, suffix: str) -> str:
+    change = metric.change or 0.0
+    values = f"({quantity(metric.baseline, metric.unit)} to {quantity(metric.candidate, metric.unit)}{suffix})"
+    if abs(change) < _NO_CHANGE or paired.within_noise(metric):
+        return f"makes no clear difference to {what} {values}"
+    if change >= 1:
+        return f"raises {what} {factor(1 + change)} {values}"
+    return f"{'cuts' if change < 0 else 'raises'} {what} by {percent(abs(change))} {values}"
+
+
+def with_unique_labels(pairs: Sequence[Pair], matches: Sequence[Match]) -> list[Pair]:
+    labels = [pair.label for pair in pairs]
+    return [
+        replace(pair, label=f"{pair.label}: {match.candidate.label}") if labels.count(pair.label) > 1 else pair
+        for pair, match in zip(pairs, matches, strict=True)
+    ]

@@ -1,0 +1,139 @@
+"""Graph overhead: one eager iteration against one replay of the same work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from reportgen.analyses.captures.likeness import devices_differ
+from reportgen.analyses.pairs import metrics as paired
+from reportgen.analyses.pairs.workloads import Match
+from reportgen.model.formatting import counted, factor, listed, percent, quantity, signed_percent
+from reportgen.model.ids import anchor
+from reportgen.model.results.pairs import Pair, PairedMetric
+from reportgen.model.results.remarks import Finding
+
+_ALWAYS = ("span_s", "period_s", "idle_between_s")
+_NO_CHANGE = 0.005
+# With fewer samples an interval is so wide that it says nothing, and the sample count is the caveat.
+_SAMPLES_FOR_NOISE = 3
+_WORDED_TOGETHER = 2
+_KERNEL_TIME_DRIFT = 0.1
+
+
+def graph_pair(match: Match) -> Pair:
+    eager, graph = match.baseline, match.candidate
+    metrics = paired.paired_metrics(match, _ALWAYS)
+    return Pair(
+        id=anchor("graph", eager.run.name, eager.phase.name, graph.run.name, graph.phase.name, graph.run.label),
+        label=_work(match) + ", partly in a graph" * (graph.phase.mode == "mixed"),
+        baseline=eager.side,
+        candidate=graph.side,
+        basis=match.basis,
+        evidence=match.evidence,
+        metrics=metrics,
+        caveats=tuple(_caveats(match, metrics)),
+    )
+
+
+def _work(match: Match) -> str:
+    kernels = list(match.baseline.kernels.values())
+    if len(kernels) == 1 and len(kernels[0].short_name) <= 40:
+        return kernels[0].short_name
+    return counted(round(match.baseline.total_launches), "kernel") if kernels else match.baseline.label
+
+
+def _caveats(match: Match, metrics: dict[str, PairedMetric]) -> Iterator[str]:
+    eager, graph = match.baseline, match.candidate
+    if graph.mean("launches") is None:
+        yield (
+            "The graph was traced whole and the eager run kernel by kernel, so their tracing costs differ, and the "
+            "gaps inside the graph are unknown. `nsys profile --cuda-graph-trace=node` measures both alike."
+        )
+        busy_s, span_s = eager.mean("busy_s"), graph.mean("span_s")
+        if busy_s and span_s and span_s < 0.99 * busy_s:
+            yield (
+                f"A replay is {quantity(busy_s - span_s, 's')} shorter than the eager kernels' busy time, which removed "
+                "gaps cannot explain. Tracing cost, overlap between nodes, caches or clocks might."
+            )
+    elif abs(drift := metrics["kernel_s"].change or 0.0 if "kernel_s" in metrics else 0.0) > _KERNEL_TIME_DRIFT:
+        yield f"The kernels' own time differs by {signed_percent(drift)}, which launching them otherwise need not explain."
+    if match.scale > 1:
+        yield f"One replay holds {match.scale:,.0f} eager iterations, so the graph's figures are divided by that."
+    elif match.scale < 1:
+        yield f"One eager iteration takes {1 / match.scale:,.0f} replays, so the graph's figures are multiplied by that."
+    if (eager.mean("idle_within_s") or 0.0) + (eager.mean("idle_between_s") or 0.0) > (eager.mean("busy_s") or 0.0):
+        yield "A profiler slows each eager launch, so without it the gain may be smaller."
+    if devices_differ(eager.run, graph.run):
+        yield f"The devices differ: {eager.run.device} and {graph.run.device}."
+    yield from paired.iteration_caveats(eager, graph)
+
+
+def graph_findings(pairs: Sequence[Pair], matches: Sequence[Match]) -> Iterator[Finding]:
+    timed = [(pair, match) for pair, match in zip(pairs, matches, strict=True) if _lead(pair)]
+    timed.sort(key=lambda each: each[1].candidate.phase.mode != "graph")
+    # Two results share a sentence, so that a gain is not read without the loss beside it.
+    together = len(timed) == _WORDED_TOGETHER and len({(_lead(p), m.candidate.phase.mode) for p, m in timed}) == 1
+    for group in [timed] if together else [[each] for each in timed]:
+        yield _finding(group)
+    gaps = [pair.metrics["idle_between_s"] for pair in pairs if paired.is_known(pair.metrics["idle_between_s"])]
+    added_s = [(gap.candidate or 0.0) - (gap.baseline or 0.0) for gap in gaps]
+    if added_s and min(added_s) > 0 and max(added_s) < 2 * min(added_s) and not any(map(_is_noise, gaps)):
+        steps = listed([f"{quantity(gap.baseline, 's')} to {quantity(gap.candidate, 's')}" for gap in gaps])
+        mean = quantity(sum(added_s) / len(added_s), "s", 2)
+        yield Finding(
+            text=f"With a graph, the GPU idles about {mean} longer between iterations ({steps}).",
+            basis=pairs[0].basis,
+            samples=paired.samples_phrase(gaps[0], "interval"),
+            page="graphs",
+            subject=pairs[0].id,
+            weight=0.42,
+        )
+
+
+def _lead(pair: Pair) -> str | None:
+    return next((name for name in ("period_s", "span_s") if pair.metrics[name].change is not None), None)
+
+
+def _is_noise(metric: PairedMetric) -> bool:
+    return paired.within_noise(metric) and min(count or 0 for count in metric.counts) >= _SAMPLES_FOR_NOISE
+
+
+def _finding(group: Sequence[tuple[Pair, Match]]) -> Finding:
+    pair, match = group[0]
+    lead = _lead(pair) or "span_s"
+    clauses = [
+        _clause(f"the {lead[:-2]} of {each.label.split(', partly')[0]}", each.metrics[lead]) for each, _ in group
+    ]
+    partly = match.candidate.phase.mode == "mixed"
+    text = f"{'A graph of part of the work' if partly else 'A graph'} {' and '.join(clauses)}."
+    if any(each.candidate.mean("launches") is None for _, each in group):
+        text += " The tracing modes differ."
+    elif len(group) == 1 and (idle := _idle_shares(pair)):
+        text += f" The GPU's idle share goes from {percent(idle[0], 0)} to {percent(idle[1], 0)}."
+    return Finding(
+        text=text,
+        basis="inferred" if any(each.basis == "inferred" for each, _ in group) else "measured",
+        samples=paired.samples_phrase(pair.metrics[lead], "interval" if lead == "period_s" else "iteration"),
+        page="graphs",
+        subject=pair.id,
+        figure=" / ".join(signed_percent(each.metrics[lead].change) for each, _ in group),
+        figure_label=f"{lead[:-2]} with a graph",
+        weight=0.75 if partly else 0.85,
+    )
+
+
+def _idle_shares(pair: Pair) -> tuple[float, float] | None:
+    period, busy = pair.metrics["period_s"], pair.metrics.get("busy_s")
+    if not (busy and busy.baseline and busy.candidate and period.baseline and period.candidate):
+        return None
+    shares = max(0.0, 1 - busy.baseline / period.baseline), max(0.0, 1 - busy.candidate / period.candidate)
+    return shares if abs(shares[0] - shares[1]) >= 0.05 else None
+
+
+def _clause(what: str, metric: PairedMetric) -> str:
+    change = metric.change or 0.0
+    values = f"{quantity(metric.baseline, 's')} to {quantity(metric.candidate, 's')}"
+    if abs(change) < _NO_CHANGE or _is_noise(metric):
+        return f"makes no clear difference to {what} ({values})"
+    times = f", {factor(1 / (1 + change))} as fast" if -1 < change <= -1 / 3 else ""
+    return f"{'shortens' if change < 0 else 'lengthens'} {what} by {percent(abs(change))} ({values}{times})"

@@ -1,0 +1,85 @@
+"""Two phases' figures side by side, per iteration."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from reportgen.analyses.intervals import welch_interval
+from reportgen.analyses.pairs.workloads import Match, Workload
+from reportgen.model.formatting import counted
+from reportgen.model.metric import Metric
+from reportgen.model.results.pairs import PairedMetric
+
+# These add up over the iterations that a graph holds. Spans and gaps do not.
+_ADDITIVE = {"launches", "period_s", "busy_s", "kernel_s", "launch_calls_s"}
+
+
+def paired_metrics(match: Match, always: tuple[str, ...]) -> dict[str, PairedMetric]:
+    """Every metric that a side knows, and those in `always` even where neither does."""
+    first, second = match.baseline.phase.metrics, match.candidate.phase.metrics
+    if match.scale != 1:
+        first = {name: metric for name, metric in first.items() if name in _ADDITIVE}
+        second = {name: _divided(metric, match.scale) for name, metric in second.items() if name in _ADDITIVE}
+    return {
+        name: _paired(name, first.get(name), second.get(name)) for name in dict.fromkeys((*always, *first, *second))
+    }
+
+
+def _divided(metric: Metric, scale: float) -> Metric:
+    return replace(metric, mean=metric.mean and metric.mean / scale, stddev=metric.stddev and metric.stddev / scale)
+
+
+def _paired(name: str, first: Metric | None, second: Metric | None) -> PairedMetric:
+    unit = "s" if name.endswith("_s") else "B" if name.endswith("_bytes") else "count"
+    before, after = (metric.mean if metric else None for metric in (first, second))
+    return PairedMetric(
+        baseline=before,
+        candidate=after,
+        unit=unit,
+        change=_change(before, after),
+        interval=welch_interval(first, second) if first and second and unit != "count" else None,
+        counts=(first.count if first else None, second.count if second else None),
+    )
+
+
+def _change(before: float | None, after: float | None) -> float | None:
+    return after / before - 1 if before and after is not None else None
+
+
+def with_bandwidth(metrics: dict[str, PairedMetric], *, estimated: bool) -> dict[str, PairedMetric]:
+    time = next((metrics[name] for name in ("busy_s", "kernel_s", "span_s") if is_known(metrics.get(name))), None)
+    traffic = metrics["dram_bytes"]
+    if not (time and time.baseline and time.candidate) or traffic.baseline is None or traffic.candidate is None:
+        return metrics
+    before, after = traffic.baseline / time.baseline, traffic.candidate / time.candidate
+    rate = PairedMetric(
+        baseline=before, candidate=after, unit="B/s", change=_change(before, after), estimated=estimated
+    )
+    return metrics | {"dram_bytes_per_s": rate}
+
+
+def is_known(metric: PairedMetric | None) -> bool:
+    return metric is not None and metric.baseline is not None and metric.candidate is not None
+
+
+def within_noise(metric: PairedMetric) -> bool:
+    return metric.interval is not None and metric.interval[0] <= 0 <= metric.interval[1]
+
+
+def iteration_caveats(*sides: Workload) -> Iterator[str]:
+    for side in sides:
+        if side.phase.source == "whole run":
+            launches = counted(round(side.total_launches), "launch")
+            yield f"Nothing repeats in {side.label}, so its {launches} are taken as one iteration."
+        elif side.phase.source == "launch counts":
+            count = counted(side.phase.iterations, "iteration")
+            yield f"{side.label} holds only totals; its {count} are inferred from the launch counts."
+
+
+def samples_phrase(metric: PairedMetric, noun: str = "iteration") -> str:
+    first, second = metric.counts
+    if first == second:
+        return f"{counted(first or 1, noun)} each"
+    return f"{first or 1:,} and {second or 1:,} {noun}s"

@@ -1,0 +1,92 @@
+"""One side of a possible pair: a phase of a run, with what it launches in one iteration."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from reportgen.model.config import snippet
+from reportgen.model.names import identity
+from reportgen.model.results.kernels import Kernel
+from reportgen.model.results.pairs import Side
+from reportgen.model.results.phases import Phase
+from reportgen.model.results.remarks import Basis
+from reportgen.model.results.runs import RunResult
+
+
+@dataclass(frozen=True, eq=False)
+class Workload:
+    run: RunResult
+    phase: Phase
+
+    @property
+    def side(self) -> Side:
+        return Side(run=self.run.id, phase=self.phase.name)
+
+    @property
+    def label(self) -> str:
+        return self.run.label if len(self.run.phases) == 1 else f"{self.run.label} ({self.phase.name})"
+
+    @cached_property
+    def kernels(self) -> dict[str, Kernel]:
+        """By identity, in order of first launch."""
+        by_id = {kernel.id: kernel for kernel in self.run.kernels}
+        return {identity(by_id[member.kernel].name): by_id[member.kernel] for member in self.phase.members}
+
+    @cached_property
+    def launches(self) -> dict[str, float]:
+        """Per iteration, by identity."""
+        names = {kernel.id: kernel.name for kernel in self.run.kernels}
+        counts: dict[str, float] = Counter()
+        for member in self.phase.members:
+            counts[identity(names[member.kernel])] += member.launches
+        return dict(counts)
+
+    @cached_property
+    def total_launches(self) -> float:
+        return sum(self.launches.values())
+
+    def mean(self, metric: str) -> float | None:
+        return self.phase.metrics[metric].mean if metric in self.phase.metrics else None
+
+    def beyond(self, other: Workload) -> dict[str, float]:
+        """The launches of one iteration that `other` lacks. Less than half a launch is a capture's ragged edge."""
+        excess = {key: count - other.launches.get(key, 0.0) for key, count in self.launches.items()}
+        return {key: count for key, count in excess.items() if count >= 0.5}
+
+
+@dataclass(frozen=True)
+class Match:
+    baseline: Workload
+    candidate: Workload
+    basis: Basis
+    evidence: str
+    # How many of the baseline's iterations one of the candidate's holds, as where a graph captures a loop.
+    scale: float = 1.0
+    stated: bool = False
+
+    def config(self, kind: str) -> str:
+        def phase(side: Workload) -> str | None:
+            return side.phase.name if len(side.run.phases) > 1 else None
+
+        return snippet(
+            "pair",
+            kind=kind,
+            baseline=self.baseline.run.name,
+            baseline_phase=phase(self.baseline),
+            candidate=self.candidate.run.name,
+            candidate_phase=phase(self.candidate),
+        )
+
+
+@dataclass(frozen=True)
+class Matches:
+    applied: list[Match]
+    # Pairs whose evidence is too weak to act on.
+    offered: list[Match]
+
+
+def workloads(runs: Sequence[RunResult]) -> list[Workload]:
+    return [Workload(run, phase) for run in runs for phase in run.phases]

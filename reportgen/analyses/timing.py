@@ -1,0 +1,140 @@
+"""What a trace says about the GPU's time: how much of it is idle or spent moving data, and what to try."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from reportgen.analyses.outcome import Outcome
+from reportgen.model.formatting import counted, listed, percent, quantity
+from reportgen.model.results.pairs import Pair
+from reportgen.model.results.phases import Phase
+from reportgen.model.results.remarks import Finding
+from reportgen.model.results.runs import RunResult
+from reportgen.model.results.timing import Opportunity, TimeSplit
+
+# With fewer launches, the time between them is the program's set-up, not its pace.
+_FEWEST_LAUNCHES = 10
+_NOTABLE = 0.2
+_WORTH_TRYING = 0.05
+_MOST_RUNS = 6
+
+
+def analyze(runs: Sequence[RunResult], fusions: Sequence[Pair], graphs: Sequence[Pair]) -> Outcome[None]:
+    outcome: Outcome[None] = Outcome()
+    traced = [run for run in runs if run.time_splits]
+    # What has been tried needs no suggesting.
+    tried = {
+        "fusion": {side.run for pair in fusions for side in (pair.baseline, *(pair.timings or ())[:1])},
+        "graph": {pair.baseline.run for pair in graphs},
+    }
+    for run in sorted(traced, key=lambda run: -sum(kernel.launches for kernel in run.kernels))[:_MOST_RUNS]:
+        findings = list(_split_findings(run))
+        for kind, runs_tried in tried.items():
+            best = next((each for each in run.opportunities if each.kind == kind), None)
+            if best and best.max_gain_share >= _WORTH_TRYING and run.id not in runs_tried:
+                findings.append(_opportunity_finding(run, best))
+        prefix = f"In {run.label}, " if len(runs) > 1 else ""
+        outcome.findings += [replace(each, text=_capitalized(prefix + each.text)) for each in findings]
+    return outcome
+
+
+def _capitalized(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def _split_findings(run: RunResult) -> Iterator[Finding]:
+    launches = sum(kernel.launches for kernel in run.kernels)
+    split = max(run.time_splits, key=lambda each: each.compute_s + each.overlap_s)
+    if launches < _FEWEST_LAUNCHES or not split.window_s:
+        return
+    gpu = f"GPU {split.device}" if len(run.time_splits) > 1 else "the GPU"
+    yield _idle_finding(run, split, gpu, launches)
+    for what, time_s in (("communication", split.communication_s), ("copies", split.copy_s)):
+        if (share := time_s / split.window_s) >= _NOTABLE:
+            yield Finding(
+                text=f"{gpu} spends {percent(share, 0)} of the trace on {what} with no compute beside it "
+                f"({quantity(time_s, 's')} of {quantity(split.window_s, 's')}).",
+                basis="measured",
+                samples=counted(launches, "launch"),
+                page="timeline",
+                subject=run.id,
+                figure=percent(share, 0),
+                figure_label=f"of the time in {what} alone",
+                weight=0.5 + share / 5,
+            )
+
+
+def _steady_phase(run: RunResult, launches: int) -> Phase | None:
+    """The phase that makes up most of the run, where its iterations were timed."""
+    for phase in run.phases:
+        own = sum(member.launches for member in phase.members) * phase.iterations
+        if own >= launches / 2 and {"period_s", "idle_within_s", "idle_between_s"} <= phase.metrics.keys():
+            return phase
+    return None
+
+
+def _idle_finding(run: RunResult, split: TimeSplit, gpu: str, launches: int) -> Finding:
+    idle_s = split.host_wait_s + split.gap_s + split.unattributed_idle_s
+    share, samples = idle_s / split.window_s, counted(launches, "launch")
+    scope = f"the {quantity(split.window_s, 's')} from its first event to its last"
+    paused = split.longest_idle_s > idle_s / 2
+    if phase := _steady_phase(run, launches):
+        means = {name: metric.mean or 0.0 for name, metric in phase.metrics.items()}
+        per_iteration = means["idle_within_s"] + means["idle_between_s"]
+        share = per_iteration / (means["span_s"] + means["idle_between_s"] or 1.0)
+        scope, samples = f"each {quantity(means['period_s'], 's')} iteration", counted(phase.iterations, "iteration")
+        paused = paused and split.longest_idle_s < per_iteration * phase.iterations
+    explained = share >= _NOTABLE and not paused and split.unattributed_idle_s < idle_s / 2
+    if share < _NOTABLE:
+        text = f"{gpu} is busy for {percent(1 - share, 0 if share > 0.005 else 1)} of {scope}."
+    elif paused:
+        pause = quantity(split.longest_idle_s, "s")
+        text = f"{gpu} is idle for {_short_of_all(share)} of {scope}; most idle time is one pause of {pause}."
+    elif not explained:
+        text = (
+            f"{gpu} is idle for {_short_of_all(share)} of {scope}. The trace lacks the launch calls that would say why."
+        )
+    elif split.host_wait_s >= split.gap_s:
+        text = f"{gpu} is idle for {_short_of_all(share)} of {scope}, mostly waiting for the host's next launch."
+    else:
+        text = f"{gpu} is idle for {_short_of_all(share)} of {scope}, mostly in gaps between kernels already queued."
+    return Finding(
+        text=text,
+        basis="measured",
+        samples=samples,
+        page="timeline",
+        subject=run.id,
+        figure=_short_of_all(share),
+        figure_label="of the GPU's time is idle",
+        weight=0.5 + share / 5 if explained else 0.28,
+    )
+
+
+def _short_of_all(share: float) -> str:
+    return "over 99%" if share > 0.99 else percent(share, 0)
+
+
+def _opportunity_finding(run: RunResult, found: Opportunity) -> Finding:
+    gain = f"at most {quantity(found.max_gain_s, 's')}, {percent(found.max_gain_share, 0)} of the trace"
+    if found.kind == "graph":
+        text = f"{found.launches:,} launches are held up by the host. A graph could save {gain}."
+        samples = counted(found.occurrences, "stretch")
+    else:
+        names = {kernel.id: kernel.short_name for kernel in run.kernels}
+        chain = listed([_cut(names[kernel]) for kernel in dict.fromkeys(found.kernels)], 3)
+        text = f"a chain of {len(found.kernels):,} short kernels ({chain}) recurs. Fusing it could save {gain}."
+        samples = counted(found.occurrences, "occurrence")
+    return Finding(
+        text=text,
+        basis="estimated",
+        samples=samples,
+        page="timeline",
+        subject=found.id,
+        weight=0.45 + found.max_gain_share / 4,
+    )
+
+
+def _cut(name: str) -> str:
+    return name if len(name) <= 36 else name[:35] + "…"
