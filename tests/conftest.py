@@ -17,3 +17,18 @@ def corpus():
     if not folder:
         pytest.skip("REPORTGEN_CORPUS is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def hostile_site(tmp_path_factory):
+    """The folder of a site that has every page, and names that must stay text."""
+    from tests.render.experiment import build_hostile
+
+    return build_hostile(tmp_path_factory.mktemp("hostile"))
+
+
+@pytest.fixture(scope="session")
+def showcase_site(tmp_path_factory):
+    from tests.render.experiment import build_showcase
+
+    return build_showcase(tmp_path_factory.mktemp("showcase") / "site")
