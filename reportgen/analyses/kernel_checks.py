@@ -22,8 +22,8 @@ def _dram_above_l2(kernel: Kernel) -> str | None:
         if dram and l2 and dram >= max(_WELL_ABOVE * l2, _LEAST_BYTES):
             return (
                 f"its DRAM {words} {factor(dram / l2)} its L2 {words.split()[0]} ({quantity(dram, 'B')} against "
-                f"{quantity(l2, 'B')} per launch), though all of it passes through L2. ECC, wide fetches or a "
-                "miscount may be the cause; the figures are shown as measured."
+                f"{quantity(l2, 'B')} per launch), though DRAM is reached through L2. ECC, wide fetches or replays "
+                "that ran differently may be the cause."
             )
     return None
 

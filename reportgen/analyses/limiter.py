@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
@@ -13,6 +12,7 @@ from reportgen.analyses.pressure import BUSY, SATURATED, Load, Pressure, dominan
 from reportgen.model import stalls
 from reportgen.model.catalogue import CATALOGUE
 from reportgen.model.formatting import counted, listed, number, percent, quantity
+from reportgen.model.kernel_kinds import is_communication
 from reportgen.model.results.kernels import Kernel, Limiter, Stall
 
 Kind = Literal["memory", "compute", "latency", "size", "balanced"]
@@ -21,6 +21,7 @@ MOSTLY_INTEGER = 0.5
 LOW_OCCUPANCY = 0.3
 
 _CLEAR_LEAD = 0.1
+_ABOUT_EQUAL = 1.02
 _FEW_WAVES = 0.8
 # With no utilization to go by, the grid has to be small beyond doubt.
 _VERY_FEW_WAVES = 0.25
@@ -32,8 +33,8 @@ _NOTABLE_LOCAL_SHARE = 0.05
 
 _INSTRUCTIONS = [name for name, counter in CATALOGUE.items() if counter.topic == "instructions"]
 _NEEDED_FOR_A_MIX = {"inst_fp32", "inst_fp64", "inst_integer", "inst_convert", "inst_load_store", "inst_control"}
-# Collectives run in a few blocks by design, to leave the device to other work.
-_COLLECTIVE = re.compile(r"[nr]ccl|nvshmem|all_?reduce|cross_device_reduce", re.IGNORECASE)
+# Where a device has few FP64 units, it reaches them through the queues of other units.
+_FP64_STALLS = ("tex_throttle", "short_scoreboard")
 _LATENCIES = {
     stalls.MEMORY_WAIT: "load latency",
     stalls.MEMORY_QUEUE: "full memory queues",
@@ -71,8 +72,12 @@ def with_diagnosis(kernel: Kernel) -> Kernel:
 
 def small_grid(kernel: Kernel) -> str | None:
     """How its grid is too small to fill the device, as a phrase to follow its name. None if it is not."""
-    found = pressure(kernel.counters)
-    if (found.sides and found.sides[0].share >= BUSY) or _COLLECTIVE.search(kernel.name):
+    return _small_grid(kernel, pressure(kernel.counters))
+
+
+def _small_grid(kernel: Kernel, found: Pressure) -> str | None:
+    # Collectives run in a few blocks by design, to leave the device to other work.
+    if (found.sides and found.sides[0].share >= BUSY) or is_communication(kernel.name):
         return None
     if (waves := kernel.counters.get("waves_per_sm")) is not None:
         if waves >= (_FEW_WAVES if found.is_complete else _VERY_FEW_WAVES):
@@ -121,7 +126,7 @@ def _verdict(kernel: Kernel, found: Pressure) -> _Verdict | None:
         return _Verdict("balanced", listed([load.unit.label for load in saturated]), saturated)
     if saturated:
         return _Verdict(saturated[0].unit.side, saturated[0].unit.label, saturated[:1])
-    if small_grid(kernel):
+    if _small_grid(kernel, found):
         return _Verdict("size", "a grid too small to fill the device")
     return _unsaturated(kernel, found.sides) if found.is_complete else None
 
@@ -136,7 +141,8 @@ def _unsaturated(kernel: Kernel, sides: tuple[Load, ...]) -> _Verdict:
         return _Verdict("latency", (latency or "latency") + " at low occupancy" * is_sparse, stall=stall)
     # A busy unit makes warps queue for it, so such a stall is no second cause.
     own_stalls = (stalls.MEMORY_WAIT, stalls.MEMORY_QUEUE) if first.unit.side == "memory" else ()
-    if latency and group not in (*own_stalls, stalls.PIPE):
+    waits_for_fp64 = first.stem == "fp64" and stall is not None and stall.reason in _FP64_STALLS
+    if latency and group not in (*own_stalls, stalls.PIPE) and not waits_for_fp64:
         return _Verdict("latency", f"{latency} together with {first.unit.label}", (first,), stall)
     if first.share - second.share >= _CLEAR_LEAD - 1e-9 or first.unit.side == second.unit.side:
         return _Verdict(first.unit.side, first.unit.label, (first,), stall)
@@ -157,12 +163,13 @@ def _wasteful_accesses(kernel: Kernel) -> dict[str, float]:
 def _evidence(kernel: Kernel, found: Pressure, verdict: _Verdict) -> Iterator[str]:
     counters = kernel.counters
     if verdict.kind == "size":
-        yield f"It {small_grid(kernel)}."
+        yield f"It {_small_grid(kernel, found)}."
     if found.sides:
-        is_saturated = found.sides[0].share >= SATURATED
-        others = [load for load in found.loads if load.share and load.counter not in {s.counter for s in found.sides}]
+        top, named = found.sides[0].share, {side.counter for side in found.sides}
+        # A figure well above the overall ones counts only the cycles in which its unit was active.
+        others = [load for load in found.loads if 0 < load.share <= top * _ABOUT_EQUAL and load.counter not in named]
         figures = ", ".join(map(str, [*found.sides, *others[:3]]))
-        yield f"{'Utilization' if is_saturated else 'Nothing is saturated'}: {figures}."
+        yield f"{'Nothing is saturated' if top < SATURATED and found.is_complete else 'Utilization'}: {figures}."
     if stall := dominant_stall(kernel):
         reason = stalls.describe(stall.reason)
         yield f"The largest stall is {reason.label}, at {percent(stall.share)}. {reason.meaning}"
@@ -199,7 +206,7 @@ def _advice(kernel: Kernel, verdict: _Verdict) -> Iterator[str]:
     if verdict.kind != "memory" and integer_share(kernel):
         yield "The integer work may be index arithmetic: hoist it out of the loops."
     if _involves_memory(verdict) and _wasteful_accesses(kernel):
-        yield "Coalesce: have neighbouring threads access neighbouring addresses."
+        yield "To waste fewer bytes, have neighbouring threads access neighbouring addresses."
     if 0 < counters.get("warp_efficiency", 1) < _WASTEFUL:
         yield "Warps may diverge or be partly empty: branch per warp, and size blocks in whole warps."
     if local_memory_use(kernel):

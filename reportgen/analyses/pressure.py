@@ -95,7 +95,10 @@ def pressure(counters: Mapping[str, float]) -> Pressure:
     else:
         sides = list({load.unit.side: load for load in reversed(ranked)}.values())
     sides.sort(key=lambda load: (-load.share, load.unit.side != "memory"))
-    is_complete = bool(by_stem.keys() & {"memory", "dram"} and by_stem.keys() & {"compute", "issue"})
+    stems = by_stem.keys()
+    # With DRAM alone, a saturated cache would pass for latency.
+    has_memory = "memory" in stems or ("dram" in stems and bool(stems & {"l1", "shared", "load_store", "texture"}))
+    is_complete = has_memory and bool(stems & {"compute", "issue"})
     return Pressure(tuple(sides), tuple(ranked), is_complete)
 
 

@@ -33,7 +33,6 @@ _SPREAD_WORK = "Do less work on the busiest pipe, or move some of it to another.
 _EVEN_OUT = "Even out the work before each barrier, use fewer barriers, or try smaller blocks."
 _SHRINK_CODE = "Shrink the hot loop (unroll or inline less) and branch less. Very short kernels always show some."
 _UNIFORM_CONSTANTS = "Have all threads of a warp read the same constant, and keep the constants in use few."
-_FEWER_FETCHES = "Fetch from textures less often, or use wider fetches or plain global loads."
 
 _REASONS: dict[str, StallReason] = {
     # Nsight Compute.
@@ -53,7 +52,10 @@ _REASONS: dict[str, StallReason] = {
         _WIDEN_ACCESSES,
     ),
     "tex_throttle": StallReason(
-        "Texture throttle", MEMORY_QUEUE, "Waiting for room in the queue of texture instructions.", _FEWER_FETCHES
+        "Texture throttle",
+        MEMORY_QUEUE,
+        "Waiting for room in the texture queue, which on some devices also holds FP64 instructions.",
+        "Fetch from textures less often, or with wider fetches. If the FP64 pipe is busy, do less FP64 work.",
     ),
     "drain": StallReason(
         "Drain",

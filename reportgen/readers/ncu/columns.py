@@ -60,6 +60,16 @@ def base_unit(text: str) -> Unit:
     return Unit("Hz" if base == "cycle/s" else base, top.scale / bottom.scale)
 
 
+def _usual_name(metric: str) -> str:
+    """One name for the counters that differ only in their spelling."""
+    # Summed over the device, a counter is the same per multiprocessor and per sub-partition. That does not hold for
+    # the roofline's `derived__` metrics, where `sm` marks a peak and `smsp` what was achieved.
+    metric = re.sub(r"^sm__(?=sass_.*\.sum|inst_executed\w*\.sum$)", "smsp__", metric)
+    # Some Blackwell chips rename these.
+    metric = re.sub(r"^(dram__(?:bytes|sectors))_op_", r"\1_", metric)
+    return metric.replace("_tensor_subpipe_hmma", "_tensor_op_hmma")
+
+
 @lru_cache(maxsize=1 << 15)
 def column(name: str, written_unit: str, table: str = "") -> Column:
     """The column for a metric's name or label. `table` is the title above a label, which may repeat under others."""
@@ -68,8 +78,7 @@ def column(name: str, written_unit: str, table: str = "") -> Column:
     metric = metric_for(folded, unit.base) if is_label else folded
     key = (f"{table}: {name}" if table else name) if is_label else folded
     if metric is not None:
-        # Summed over the device, a counter is the same per multiprocessor and per sub-partition.
-        metric = re.sub(r"^(derived__)?sm__(?=sass_.*\.sum|sass_.*_x\d$|inst_executed\w*\.sum$)", r"\1smsp__", metric)
+        metric = _usual_name(metric)
     expected = next((base for pattern, base in _EXPECTED_UNITS if pattern.fullmatch(metric or "")), None)
     if expected == "fraction" and not unit.base:
         unit = Unit("fraction", 0.01)

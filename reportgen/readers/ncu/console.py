@@ -122,7 +122,8 @@ class _Parser:
         elif text.startswith("=="):
             return
         elif text[:12].lower() == "metric name ":
-            self._after_header = self._has_headers = True
+            # The tables under a rule have no units, and only repeat metrics beside a line of guidance.
+            self._after_header, self._has_headers = "metric unit" in text.lower(), True
         elif self._heading(number, text):
             return
         elif self._table:

@@ -18,6 +18,13 @@ TIME_METRICS = tuple(
     for rollup in ("sum", "avg", "max")
 )
 
+CACHES = {"l2": "lts", "l1": "l1tex"}
+# The hierarchical roofline counts the cycles in which a cache returns data. With each, the bytes of one such cycle.
+_WRITEBACKS = {
+    "l2": {"lts__lts2xbar_cycles_active": 32},
+    "l1": {f"l1tex__lsu_writeback_active{space}": 128 for space in ("_mem_lg", "_mem_lgds", "")},
+}
+
 
 def _either(*stems: str) -> tuple[str, ...]:
     return tuple(stem + rollup for rollup in (ACTIVE, ELAPSED) for stem in stems)
@@ -40,6 +47,7 @@ _DIRECT: dict[str, tuple[str, ...]] = {
     "fp64_utilization": _either("sm__pipe_fp64_cycles_active", "sm__inst_executed_pipe_fp64"),
     "tensor_utilization": _either(
         "sm__pipe_tensor_cycles_active",
+        "sm__pipe_tensor_cycles_active_realtime",
         "sm__pipe_tensor_op_hmma_cycles_active",
         "sm__inst_executed_pipe_tensor",
         "sm__inst_executed_pipe_tensor_op_hmma",
@@ -52,7 +60,10 @@ _DIRECT: dict[str, tuple[str, ...]] = {
 
 
 def first(metrics: Metrics, *names: str) -> float | None:
-    return next((metrics[name] for name in names if name in metrics), None)
+    for name in names:
+        if name in metrics:
+            return metrics[name]
+    return None
 
 
 def product(*factors: float | None) -> float | None:
@@ -94,24 +105,39 @@ def _bytes(metrics: Metrics, bytes_name: str, sectors_name: str, time_s: float |
     return known(counted, product(metrics.get(f"{bytes_name}.sum.per_second"), time_s))
 
 
+def writeback(metrics: Metrics, level: str, rollup: str) -> float | None:
+    """A cache's bytes `per_second`, or per cycle at `peak_sustained`, by the cycles in which it returns data."""
+    for stem, width in _WRITEBACKS[level].items():
+        if f"{stem}.sum.per_second" in metrics:
+            return product(metrics.get(f"{stem}.sum.{rollup}"), width)
+    return None
+
+
+def cache_bytes(metrics: Metrics, level: str, time_s: float | None) -> float | None:
+    """The bytes that were asked of a cache, reads and writes alike."""
+    unit = CACHES[level]
+    read, written, atomic, reduced = (
+        metrics.get(f"{unit}__t_sectors_op_{operation}.sum") for operation in ("read", "write", "atom", "red")
+    )
+    by_operation = product(whole_sum(read, written, atomic or 0, reduced or 0), SECTOR_BYTES)
+    return known(_bytes(metrics, f"{unit}__t_bytes", f"{unit}__t_sectors", time_s), by_operation)
+
+
 def _traffic(metrics: Metrics, time_s: float | None) -> dict[str, float | None]:
     read, written = (_bytes(metrics, f"dram__bytes_{way}", f"dram__sectors_{way}", time_s) for way in ("read", "write"))
-    l2_read, l2_written, l2_atomic, l2_reduced = (
-        product(metrics.get(f"lts__t_sectors_op_{operation}.sum"), SECTOR_BYTES)
-        for operation in ("read", "write", "atom", "red")
-    )
+    caches = {
+        level: known(cache_bytes(metrics, level, time_s), product(writeback(metrics, level, "per_second"), time_s))
+        for level in CACHES
+    }
     local = (metrics.get(f"l1tex__t_sectors_pipe_lsu_mem_local_op_{way}.sum") for way in ("ld", "st"))
     return {
         "dram_read_bytes": read,
         "dram_write_bytes": written,
         "dram_bytes": known(whole_sum(read, written), _bytes(metrics, "dram__bytes", "dram__sectors", time_s)),
-        "l2_read_bytes": l2_read,
-        "l2_write_bytes": l2_written,
-        "l2_bytes": known(
-            _bytes(metrics, "lts__t_bytes", "lts__t_sectors", time_s),
-            whole_sum(l2_read, l2_written, l2_atomic or 0, l2_reduced or 0),
-        ),
-        "l1_bytes": _bytes(metrics, "l1tex__t_bytes", "l1tex__t_sectors", time_s),
+        "l2_read_bytes": product(metrics.get("lts__t_sectors_op_read.sum"), SECTOR_BYTES),
+        "l2_write_bytes": product(metrics.get("lts__t_sectors_op_write.sum"), SECTOR_BYTES),
+        "l2_bytes": caches["l2"],
+        "l1_bytes": caches["l1"],
         "local_bytes": product(whole_sum(*local), SECTOR_BYTES),
     }
 

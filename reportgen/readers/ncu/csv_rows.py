@@ -6,7 +6,7 @@ import re
 import sys
 
 from reportgen.model.errors import InputError
-from reportgen.readers.ncu.columns import column
+from reportgen.readers.ncu.columns import Column, column
 from reportgen.readers.ncu.launch import EXPORT_AGAIN, Capture, Launch, dimensions, invocation_count, rule_message
 from reportgen.readers.shared.source import Source
 from reportgen.readers.shared.tables import Header, fold, split
@@ -39,6 +39,10 @@ class _Layout:
         self.identity = [self.at[key] for key in _IDENTITY if key in self.at]
         self._numbered = [self.at[key] for key in ("id", "process") if key in self.at]
         self.least_width = max(self.at["value"], self.at["metric"], *self.identity) + 1
+        # The cells between a launch's identity and the value, where the columns come in the tool's own order.
+        between = range(max(self.identity) + 1, self.at["value"])
+        in_order = all(self.at[key] in between for key in ("table", "metric", "unit") if key in self.at)
+        self.metric_cells = slice(between.start, between.stop) if in_order and "least" not in self.at else None
 
     def cell(self, cells: list[str], key: str) -> str:
         index = self.at.get(key)
@@ -48,18 +52,47 @@ class _Layout:
         return all(index < len(cells) and cells[index][:1].isdecimal() for index in self._numbered)
 
 
+class _Shortcut:
+    """Reads a row unsplit, if it starts like the last and names a metric seen before. Nearly all of ncu's own do."""
+
+    def __init__(self) -> None:
+        self._start = ""
+        self._launch: Launch | None = None
+        self._columns: dict[str, Column] = {}
+
+    def learn(self, launch: Launch, layout: _Layout, cells: list[str]) -> None:
+        """Note a row that was just added to `launch`."""
+        if layout.metric_cells and cells[layout.at["metric"]]:
+            self._launch, self._start = launch, '"' + '","'.join(cells[: layout.metric_cells.start]) + '","'
+            self._columns['","'.join(cells[layout.metric_cells])] = launch.columns[-1]
+
+    def takes(self, number: int, line: str) -> bool:
+        if self._launch is None or not line.startswith(self._start):
+            return False
+        middle, _, last = line[len(self._start) :].rpartition('","')
+        value, quote, rest = last.partition('"')
+        if not quote or rest.strip(",") or (metric := self._columns.get(middle)) is None:
+            return False
+        self._launch.add(metric, sys.intern(value.strip()), number)
+        return True
+
+
 def parse(source: Source, header: Header) -> Capture:
     layout = _Layout(header)
     capture = Capture(is_summary="id" not in layout.at, delimiter=header.delimiter)
     launches: dict[tuple[str, ...], tuple[int, Launch]] = {}
+    shortcut = _Shortcut()
     for number, line in source.lines():
+        if shortcut.takes(number, line):
+            capture.records += 1
+            continue
         if number <= header.line or line.startswith("==") or not any(cells := split(line, header.delimiter)):
             continue
         if not layout.starts_like_a_row(cells) or len(cells) < layout.least_width:
             if {"kernel name", "metric name"} <= set(map(fold, cells)):
                 # A further capture was appended, whose IDs start again.
                 _flush(launches, capture)
-                layout = _Layout(Header(number, header.delimiter, tuple(cells)))
+                layout, shortcut = _Layout(Header(number, header.delimiter, tuple(cells))), _Shortcut()
             elif _is_broken_row(line, cells, layout):
                 raise cut_short(number)
             else:
@@ -73,6 +106,7 @@ def parse(source: Source, header: Header) -> Capture:
             order = re.sub(r"\D", "", layout.cell(cells, "id"))[:18]
             launches[identity] = int(order or 0), _launch(layout, cells, number)
         _add_row(launches[identity][1], layout, cells, number)
+        shortcut.learn(launches[identity][1], layout, cells)
         capture.records += 1
     _flush(launches, capture)
     return capture

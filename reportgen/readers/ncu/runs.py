@@ -100,9 +100,12 @@ class _RunBuilder:
         values = self._cells.read(launch)
         time_s = duration_s(values.metrics)
         grid, block = _geometry(launch, values.metrics)
-        if grid == (0, 0, 0) or (time_s is None and any(name in TIME_METRICS for name in values.missing)):
+        has_no_grid = grid == (0, 0, 0)
+        if time_s is None and any(has_no_grid or name in TIME_METRICS for name in values.missing):
             self._failed.append(launch.place)
             return
+        if has_no_grid:
+            grid = block = None
         record = KernelRecord(
             name=launch.name,
             place=launch.place,

@@ -7,7 +7,18 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from reportgen.model.results.rooflines import Roof
-from reportgen.readers.ncu.counters import Metrics, elapsed_cycles, known, product, sm_clock_hz, whole_sum
+from reportgen.readers.ncu.counters import (
+    CACHES,
+    Metrics,
+    cache_bytes,
+    elapsed_cycles,
+    known,
+    product,
+    sm_clock_hz,
+    whole_sum,
+    writeback,
+)
+from reportgen.readers.ncu.labels import ELAPSED
 
 # FLOP per thread instruction, as the tool's own roofline weighs them. A half-precision instruction has two lanes.
 _WEIGHTS = {
@@ -17,7 +28,8 @@ _WEIGHTS = {
 }
 # Only some devices have these, so their absence leaves the count whole.
 _PACKED_FP32 = {"fadd2": 2, "fmul2": 2, "ffma2": 4}
-_MEMORY_LEVELS = {"dram": ("dram", "bytes"), "l2": ("lts", "t_bytes"), "l1": ("l1tex", "t_bytes")}
+# Percentages may have only two decimals.
+_LEAST_EXACT_SHARE = 0.01
 _TENSOR_PATH = re.compile(
     r"(sm__ops_path_tensor(?:_op_([a-z]+))?_src_(\w+?)(?:_dst_(\w+?))?(?:_sparsity_(on|off))?)"
     r"\.sum(?:\.per_cycle_elapsed)?"
@@ -63,11 +75,10 @@ def _flop(metrics: Metrics, operation: str, weight: int, cycles: float | None) -
 
 @lru_cache(maxsize=64)
 def _tensor_paths(names: tuple[str, ...]) -> tuple[_TensorPath, ...]:
-    matches = filter(None, map(_TENSOR_PATH.fullmatch, names))
-    paths = {
-        m[1]: _TensorPath(m[1], m[2], frozenset(m[3].split("_")), m[4], m[5]) for m in matches if "int" not in m[3]
-    }
-    return tuple(paths.values())
+    # A `_realtime` counter is a coarse twin of another. Integer work is no FLOP.
+    matches = filter(None, (_TENSOR_PATH.fullmatch(name) for name in names if "_realtime" not in name))
+    paths = (_TensorPath(m[1], m[2], frozenset(m[3].split("_")), m[4], m[5]) for m in matches if "int" not in m[3])
+    return tuple(dict.fromkeys(paths))
 
 
 def _tensor_work(metrics: Metrics, cycles: float | None) -> dict[_TensorPath, float]:
@@ -100,13 +111,29 @@ def flop_counters(metrics: Metrics, time_s: float | None) -> tuple[dict[str, flo
     return counters, lacking
 
 
+def _cache_roof(metrics: Metrics, level: str, time_s: float | None) -> float | None:
+    """The peak of the very counter that gives this cache's traffic: another's could put a point above its roof."""
+    unit, traffic = CACHES[level], cache_bytes(metrics, level, time_s)
+    clock = metrics.get(f"{unit}__cycles_elapsed.avg.per_second")
+    if traffic is None:
+        return product(writeback(metrics, level, "peak_sustained"), clock)
+    if peak := product(metrics.get(f"{unit}__t_bytes.sum.peak_sustained"), clock):
+        return peak
+    share = metrics.get(f"{unit}__t_sectors{ELAPSED}", 0)
+    return traffic / time_s / share if time_s and share >= _LEAST_EXACT_SHARE else None
+
+
 def roofs(metrics: Metrics, time_s: float | None, place: str) -> list[Roof]:
     """Each peak per cycle that the launch has, times the clock that it ran at."""
     peaks: dict[tuple[Literal["compute", "memory"], str], float | None] = {}
     clock = sm_clock_hz(metrics)
     for precision, weights in _WEIGHTS.items():
         operation, weight = list(weights.items())[-1]
-        peaks["compute", precision] = product(metrics.get(f"{_stem(operation)}.sum.peak_sustained"), weight, clock)
+        per_cycle = known(
+            product(metrics.get(f"{_stem(operation)}.sum.peak_sustained"), weight),
+            metrics.get(f"derived__{_stem(operation).replace('smsp', 'sm')}_x{weight}"),
+        )
+        peaks["compute", precision] = product(per_cycle, clock)
     # Each data type has its own peak: the one that applies is that of the path with the most work.
     used = [
         (work, peak)
@@ -115,7 +142,8 @@ def roofs(metrics: Metrics, time_s: float | None, place: str) -> list[Roof]:
     ]
     if used:
         peaks["compute", "tensor"] = product(min(used, key=lambda pair: (-pair[0], pair[1]))[1], clock)
-    for level, (unit, counter) in _MEMORY_LEVELS.items():
-        per_cycle = metrics.get(f"{unit}__{counter}.sum.peak_sustained")
-        peaks["memory", level] = product(per_cycle, metrics.get(f"{unit}__cycles_elapsed.avg.per_second"))
+    dram = metrics.get("dram__bytes.sum.peak_sustained"), metrics.get("dram__cycles_elapsed.avg.per_second")
+    peaks["memory", "dram"] = product(*dram)
+    for level in CACHES:
+        peaks["memory", level] = _cache_roof(metrics, level, time_s)
     return [Roof(kind=kind, name=name, value=value, place=place) for (kind, name), value in peaks.items() if value]
