@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from reportgen.model.catalogue import CATALOGUE
 from reportgen.model.formatting import factor, listed, signed_percent
 from reportgen.model.results.changes import Change, ComparedSide
+
+VERDICT_TONES: dict[str, Literal["good", "bad", "warn"]] = {
+    "regressed": "bad",
+    "improved": "good",
+    "inconclusive": "warn",
+}
 
 _METRIC_TITLES = {"time": "time", "period_s": "period", "span_s": "span", "flop_per_s": "FLOP/s"}
 _PER = {"kernel": " per launch", "region": " per call"}

@@ -18,8 +18,8 @@ _LEAST_REGION_SHARE = 0.01
 
 
 def least_region_s(run: MeasuredRun) -> float:
-    """The total time from which a region is a result. Beside kernels none is: it holds start-up and waiting."""
-    if any(subject.kind != "region" for subject in run.subjects):
+    """The total time from which a region is a result. Beside timed kernels none is: it holds start-up and waiting."""
+    if any(one.metric == "time" for subject in run.subjects if subject.kind != "region" for one in subject.readings):
         return float("inf")
     return _LEAST_REGION_SHARE * max((_total(one) for subject in run.subjects for one in subject.readings), default=0)
 

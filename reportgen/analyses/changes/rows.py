@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from reportgen.analyses.changes import roles
 from reportgen.analyses.changes.evidence import levels
-from reportgen.analyses.changes.noise import RunNoise
 from reportgen.analyses.changes.floors import floor_for, is_named
 from reportgen.analyses.changes.matching import Held, Match, ReadingMatch, match_readings
+from reportgen.analyses.changes.noise import RunNoise
 from reportgen.analyses.changes.subjects import LAUNCHES, device_key, shape_of, shape_title, told_apart
 from reportgen.analyses.changes.verdicts import Answer, Question, effect_of, judge
 from reportgen.model.config import Config

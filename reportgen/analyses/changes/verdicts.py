@@ -143,7 +143,9 @@ def _tested(question: Question, evidence: Evidence, p_value: float, between: Spr
 
 def _is_same(base: Reading, new: Reading) -> bool:
     """Whether they are one measurement, to the six digits that a history keeps."""
-    figures = [(getattr(base, name), getattr(new, name)) for name in ("count", "median", "mean", "stddev", "min", "max")]
+    figures = [
+        (getattr(base, name), getattr(new, name)) for name in ("count", "median", "mean", "stddev", "min", "max")
+    ]
     return all(old == now or (None not in (old, now) and math.isclose(old, now, rel_tol=1e-5)) for old, now in figures)
 
 
@@ -180,7 +182,7 @@ def _beyond_floor(
     if new.better is None:
         return "inconclusive", f"It moved beyond {named}, but which way is better is unknown. Set it under [[metric]]."
     if scarce:
-        return _direction(new, after > before), f"Beyond {named}, by more than noise explains even with {scarce}."
+        return _direction(new, after > before), f"So far beyond {named} that it counts even with {scarce}."
     chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
     return _direction(new, after > before), f"The whole interval is beyond {named} (corrected {chance})."
 

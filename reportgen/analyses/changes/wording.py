@@ -92,7 +92,7 @@ def _tally(comparison: Comparison, changes: Sequence[Change]) -> Finding:
     if comparison.gate == "nothing compared":
         text = f"No metric could be checked against {against}" + (f": {listed(apart, 7)}." if apart else ".")
     else:
-        text = f"{_opening(changes)} {against}: of {counted(comparison.gated, 'metric')}, {listed(parts)}."
+        text = f"{_opening(changes)} {against}: of {counted(comparison.gated, 'gated metric')}, {listed(parts)}."
         text += f" Outside the gate: {listed(apart, 7)}." if apart else ""
     methods = Counter(change.method for change in changes if change.gated)
     scarce = [f"{methods[name]:,} with {words}" for name, words in SCARCE.items() if methods[name]]

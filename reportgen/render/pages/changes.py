@@ -1,12 +1,152 @@
-"""The changes page."""
+"""The changes page: a verdict for each metric, and what moved with the kernels that changed."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from reportgen.model.change_words import VERDICT_TONES, effect_text, metric_title, samples_text
+from reportgen.model.formatting import counted, percent, quantity
+from reportgen.model.results.changes import Change, Comparison
+from reportgen.render.chart import Axis, Box, Chart, Dot, Key, Line, Mark
+from reportgen.render.formula import RELATIVE_CHANGE, Formula
 from reportgen.render.page import Context, Page
+from reportgen.render.pages.change_causes import explanation_entries, other_explanations, roofline_charts
+from reportgen.render.table import CHANGE, Cell, Column, Row, Table
+
+_MOST_DRAWN = 12
+_FEWEST_ROWS, _MOST_ROWS = 12, 50
+_INTERVAL = Formula(
+    "90% interval",
+    "exp(ln(new / baseline) ± t × standard error) − 1",
+    "From 20% trimmed means where there are five samples or more, else from means. Each end is a one-sided 95% bound. "
+    "It holds the noise within each run, but not that between runs.",
+)
+_GATES = {
+    "failed": ("bad", "The gate fails."),
+    "passed": ("good", "The gate passes."),
+    "nothing compared": ("warn", "The gate compared nothing."),
+}
+
+
+def _interval_text(change: Change) -> str | None:
+    return " to ".join(map(effect_text, change.interval)) if change.interval else None
+
+
+def _is_marked(change: Change) -> bool:
+    return change.verdict in VERDICT_TONES and not change.gated
+
+
+def _row(change: Change, context: Context) -> Row:
+    low, high = change.interval or (None, None)
+    why = context.href("changes", change.explanation) if change.explanation else None
+    samples = samples_text(change) if change.method else None
+    return [
+        Cell(change.label, title=change.name, anchor=change.id, href=why),
+        metric_title(change.metric),
+        Cell(change.verdict, text=change.verdict + " †" * _is_marked(change), tone=VERDICT_TONES.get(change.verdict)),
+        Cell(change.baseline, change.unit),
+        Cell(change.candidate, change.unit),
+        Cell(change.effect, text=None if change.effect is None else effect_text(change.effect)),
+        Cell(low, text=_interval_text(change)),
+        high,
+        samples and samples.replace(" samples", "").replace(", means only", " (means)"),
+        change.reason,
+        *(change.name, change.run, change.device, change.method, change.floor, change.p_value),
+        "yes" if change.gated else "no",
+    ]
+
+
+def _table(changes: Sequence[Change], context: Context) -> Table:
+    columns = [
+        Column("Name", code=True),
+        *map(Column, ("Metric", "Verdict", "Baseline", "New")),
+        Column("Change", CHANGE, RELATIVE_CHANGE),
+        Column("90% interval", CHANGE, _INTERVAL),
+        Column("Interval's upper end", CHANGE, csv_only=True),
+        Column("Samples"),
+        Column("Reason"),
+        *(Column(label, csv_only=True) for label in ("Whole name", "Run", "Device", "Method")),
+        Column("Floor", "fraction", csv_only=True),
+        Column("Corrected p", csv_only=True),
+        Column("Gated", csv_only=True),
+    ]
+    notes = []
+    if any(change.kind in ("kernel", "region") for change in changes):
+        notes.append("A kernel's figures are for one launch, and a region's for one call.")
+    if any(map(_is_marked, changes)):
+        notes.append("† cannot fail the gate: a side metric, an unknown direction or an inferred pairing.")
+    top = min(max(sum(change.verdict != "unchanged" for change in changes), _FEWEST_ROWS), _MOST_ROWS)
+    rows = [_row(change, context) for change in changes]
+    return Table("verdicts", "Every metric", columns, rows, top, " ".join(notes))
+
+
+def _effects(changes: Sequence[Change], table: Table) -> Chart | None:
+    tested = [change for change in changes if change.effect is not None and change.method not in (None, "exact count")]
+    drawn = [change for change in tested if change.gated or change.verdict != "unchanged"][:_MOST_DRAWN]
+    if not drawn:
+        return None
+    # One wide interval would squeeze the others into a point, so the effects and the floors set the range.
+    floor = max(change.floor or 0.0 for change in drawn)
+    effects = [change.effect or 0.0 for change in drawn]
+    room = max(floor, 0.15 * (max(0, *effects) - min(0, *effects)), 0.01)
+    start, end = max(min(-floor, *effects) - room, -1.05), max(floor, *effects) + room
+    marks: list[Mark] = []
+    for row, (change, effect) in enumerate(zip(drawn, effects, strict=True)):
+        colour, y, band = VERDICT_TONES.get(change.verdict, "muted"), row + 0.66, change.floor or 0.0
+        marks.append(Box(-band, band, row + 0.88, row + 0.44, colour="rule"))
+        marks.append(Line([0, 0], [row + 0.44, row + 0.88], colour="faint", width=1))
+        tip = [change.label, f"{quantity(change.baseline, change.unit)} to {quantity(change.candidate, change.unit)}"]
+        if change.interval:
+            marks.append(Line([max(change.interval[0], start), min(change.interval[1], end)], [y, y], colour=colour))
+            tip.append(f"90% interval: {_interval_text(change)}")
+        tip += [f"Floor: {percent(band)}", change.reason]
+        hollow, label = change.interval is None, effect_text(effect)
+        marks.append(
+            Dot(effect, y, hollow=hollow, colour=colour, label=label, tip="\n".join(tip), href=f"#{change.id}")
+        )
+    verdicts = dict.fromkeys(change.verdict for change in drawn)
+    legend = [Key(verdict, VERDICT_TONES.get(verdict, "muted"), "dot") for verdict in verdicts]
+    legend += [Key("no interval", "muted", "hollow")] * any(change.interval is None for change in drawn)
+    cut = f" The first {len(drawn)} of {counted(len(tested), 'metric')} are drawn." * (len(drawn) == _MOST_DRAWN)
+    return Chart(
+        "effects",
+        "Change from the baseline, with its 90% interval",
+        Axis("Change", "fraction", start=start, end=end),
+        Axis(rows=[f"{metric_title(change.metric)}: {change.label}" for change in drawn]),
+        marks,
+        table,
+        legend=[*legend, Key("floor", "rule")],
+        note=f"A change counts only where its whole interval is beyond the floor.{cut}",
+    )
+
+
+def _gate(comparison: Comparison, changes: Sequence[Change]) -> dict[str, str]:
+    tone, title = _GATES[comparison.gate]
+    gated = [change.verdict for change in changes if change.gated]
+    if not gated:
+        return {"tone": tone, "title": title, "text": "It needs a metric with one name, device and tool on both sides."}
+    text = f"{gated.count('regressed') or 'None'} of its {counted(len(gated), 'metric')} regressed"
+    if undecided := gated.count("inconclusive"):
+        text += f"; {undecided:,} {'is' if undecided == 1 else 'are'} inconclusive"
+        tone = "warn" if tone == "good" and 2 * undecided >= len(gated) else tone
+    return {"tone": tone, "title": title, "text": f"{text}."}
 
 
 def _build(context: Context) -> dict[str, object]:
-    return {}
+    report, comparison = context.report, context.report.comparison
+    assert comparison is not None
+    table = _table(report.changes, context)
+    return {
+        "comparison": comparison,
+        "gate": _gate(comparison, report.changes),
+        "findings": [finding for finding in report.findings if finding.page == "changes" and finding.subject],
+        "tones": VERDICT_TONES,
+        "effects": _effects(report.changes, table),
+        "table": table,
+        "explanations": explanation_entries(comparison, context),
+        "other_explanations": other_explanations(comparison),
+        "rooflines": roofline_charts(comparison, context),
+    }
 
 
 PAGE = Page(
@@ -16,4 +156,5 @@ PAGE = Page(
     has_content=lambda context: context.report.comparison is not None,
     build=_build,
     capture="Run `reportgen compare BASE NEW` on two sets of results.",
+    styles=("css/changes.css",),
 )
