@@ -1,15 +1,18 @@
-"""rocprofv3's counter collection: a row per dispatch and counter."""
+"""rocprofv3's counter collection, and the newer pmc_perf.csv of rocprof-compute: a row per dispatch and counter."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
 
 from reportgen.model.run import Run
 from reportgen.readers.amd import table as columns
-from reportgen.readers.amd.launches import FIX, TOOL, Dispatch, add_dispatches, duration_ns, untimed_warning
+from reportgen.readers.amd.launches import FIX, TOOL, Dispatch, add_dispatches, duration_ns
 from reportgen.readers.amd.names import kernel_name
 from reportgen.readers.amd.table import Table
 from reportgen.readers.reader import Reader
+from reportgen.readers.shared.picking import picker
 from reportgen.readers.shared.source import Source
 from reportgen.readers.shared.tables import Header, find_header
 from reportgen.validation import Schema
@@ -17,53 +20,72 @@ from reportgen.validation import Schema
 NAME = "rocprof-counters"
 
 _DISPATCH = ("Dispatch_Id", "Correlation_Id")
+_NONE = frozenset[str]()
 
 
 def _header(source: Source) -> Header | None:
     return find_header(source, "Counter_Name", "Counter_Value", columns.NAME, _DISPATCH)
 
 
+@dataclass
+class _Process:
+    dispatches: dict[Hashable, Dispatch] = field(default_factory=dict)
+    counters: dict[str, str] = field(default_factory=dict)
+    # When the pass that gave each dispatch's latest counter started, and the counters that it had before then.
+    passes: dict[Hashable, tuple[int | None, frozenset[str]]] = field(default_factory=dict)
+
+
 def read(source: Source) -> list[Run]:
     header = _header(source)
     assert header, "the file was claimed"
-    table, schema = Table(source, header, NAME), Schema(NAME, "row", FIX)
-    name_at, counter_at = header.index(*columns.NAME) or 0, header.index("Counter_Name") or 0
-    value_at, id_at = header.index("Counter_Value"), header.index(*_DISPATCH)
-    key_columns = [at for names in (columns.PROCESS, columns.DEVICE) if (at := header.index(*names)) is not None]
-    dispatches: dict[Hashable, Dispatch] = {}
-    # When the pass that gave each dispatch's latest counter started, and the counters that this pass has given.
-    passes: dict[Hashable, tuple[int | None, set[str]]] = {}
-    counter_names: dict[str, str] = {}
-    for line, cells in table.rows():
-        name, number = kernel_name(cells[name_at]), table.integer(cells, id_at, line)
-        counter, value = (
-            counter_names.setdefault(cells[counter_at], cells[counter_at]),
-            table.number(cells, value_at, line),
-        )
-        schema.check({"dispatch": number, "counter": counter, "value": value}, f"line {line}")
-        start, end = table.span(name, cells, line)
-        key = (number, name, *[cells[at] for at in key_columns])
-        resources = table.resources(cells, line)
-        if (dispatch := dispatches.get(key)) is None:
-            dispatch = dispatches[key] = Dispatch(name, f"line {line}", resources, number or 0, duration_ns(start, end))
-        if key not in passes or passes[key][0] != start:
-            passes[key] = (start, set())
-        if value is not None:
-            _add(dispatch.values, passes[key][1], counter, value)
-    add_dispatches(table.run, dispatches.values())
-    untimed = sum(not dispatch.duration_ns for dispatch in dispatches.values())
-    if untimed and header.has(*columns.START):
-        table.run.warnings.append(untimed_warning(untimed, len(dispatches)))
+    table = Table(source, header, NAME)
+    dispatches = _joined(_processes(table))
+    add_dispatches(table.run, dispatches, has_times=header.has(*columns.START))
     return [table.run]
 
 
-def _add(values: dict[str, float], in_this_pass: set[str], counter: str, value: float) -> None:
-    """Within a pass, a repeated counter is another hardware instance's part. In a later pass it is a second reading."""
-    if counter in in_this_pass:
-        values[counter] += value
-    elif counter not in values:
-        values[counter] = value
-        in_this_pass.add(counter)
+def _processes(table: Table) -> Iterable[_Process]:
+    header, schema = table.header, Schema(NAME, "row", FIX)
+    name_at, counter_at = header.index(*columns.NAME) or 0, header.index("Counter_Name") or 0
+    value_at, id_at = header.index("Counter_Value"), header.index(*_DISPATCH)
+    process_of, device_of = picker([header.index(*columns.PROCESS)]), picker([header.index(*columns.DEVICE)])
+    dispatch_cells = picker(at for at in range(table.width) if at not in (counter_at, value_at))
+    processes: dict[Hashable, _Process] = defaultdict(_Process)
+    previous: Hashable = None
+    for line, cells in table.rows():
+        counter, value = cells[counter_at], table.number(cells, value_at, line)
+        # A dispatch's rows mostly follow each other, and differ only in the counter.
+        if (written := dispatch_cells(cells)) != previous:
+            previous, process = written, processes[process_of(cells)]
+            name, number = kernel_name(cells[name_at]), table.integer(cells, id_at, line)
+            start, end = table.span(name, cells, line)
+            key, sizes = (number, name, device_of(cells)), table.resources(cells, line)
+            if (dispatch := process.dispatches.get(key)) is None:
+                dispatch = Dispatch(name, f"line {line}", sizes, number or 0, duration_ns(start, end))
+                process.dispatches[key] = dispatch
+            if key not in process.passes or process.passes[key][0] != start:
+                process.passes[key] = (start, frozenset(dispatch.values) or _NONE)
+            values, from_earlier_passes = dispatch.values, process.passes[key][1]
+        schema.check({"dispatch": number, "counter": counter, "value": value}, f"line {line}")
+        counter = process.counters.setdefault(counter, counter)
+        # Within a pass, a repeated counter is another hardware instance's part. Later, it is a second reading.
+        if value is not None and counter not in from_earlier_passes:
+            values[counter] = values.get(counter, 0) + value
+    return processes.values()
+
+
+def _joined(processes: Iterable[_Process]) -> list[Dispatch]:
+    """Processes with the same counters are ranks, with launches of their own. Others are passes over one launch."""
+    ranks: Counter[frozenset[str]] = Counter()
+    joined: dict[Hashable, Dispatch] = {}
+    for process in processes:
+        counters = frozenset(process.counters)
+        ranks[counters] += 1
+        for key, dispatch in process.dispatches.items():
+            first = joined.setdefault((ranks[counters], key), dispatch)
+            if first is not dispatch:
+                first.values |= {name: value for name, value in dispatch.values.items() if name not in first.values}
+    return list(joined.values())
 
 
 READER = Reader(

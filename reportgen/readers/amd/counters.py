@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 STALL_BASIS = "wave cycles"
 
@@ -24,10 +24,14 @@ _PERCENT = {
 }
 _OTHER_PERCENT = {"gpubusy", "salubusy", "memunitbusy", "memunitstalled", "writeunitstalled", "ldsbankconflict"}
 _OPERATIONS = ("add", "mul", "fma", "trans")
+# A fused multiply-add is listed twice, as it is two operations.
+_FLOP = {f"flop_fp{bits}": [f"sq_insts_valu_{op}_f{bits}" for op in (*_OPERATIONS, "fma")] for bits in (16, 32, 64)}
 _MATRIX = "sq_insts_valu_mfma_mops_"
 _L2_WRITES = ("tcp_tcc_write_req_sum", "tcp_tcc_atomic_with_ret_req_sum", "tcp_tcc_atomic_without_ret_req_sum")
 _WAVE_STATES = ("wait_any", "wait_inst_any", "active_inst_any")
-_PREFIXES = ("sq_", "tcc_", "tcp_")
+_CACHES = ("tcc_", "tcp_", "gl2c_")
+# No capture of running kernels can have these at 0 throughout.
+_NEVER_ZERO = {"fetch_size", "fetchsize", "occupancypercent", "grbm_gui_active", "sq_waves", "wavefronts"}
 
 Values = Mapping[str, float]
 
@@ -37,12 +41,25 @@ def raw_unit(name: str) -> str | None:
     return "KiB" if key in _KIB else "%" if key in _PERCENT or key in _OTHER_PERCENT else None
 
 
+def dead_counters(launches: Sequence[Values]) -> set[str]:
+    """The counters that read 0 throughout, if one of them cannot truly do so: the GPU then leaves some uncounted."""
+    live = {name for values in launches for name, value in values.items() if value}
+    zeros = {name for values in launches for name in values} - live
+    return zeros if any(name.lower() in _NEVER_ZERO for name in zeros) else set()
+
+
+def _key(name: str) -> str:
+    """rocprofv3 sums a cache counter over its instances, whether or not its name says so."""
+    key = name.lower()
+    return f"{key}_sum" if key.startswith(_CACHES) and not key.endswith("_sum") else key
+
+
 class CounterSet:
     """What one list of counter names allows to be derived. The names also tell the architectures apart."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        keys = {name: name.lower() for name in names if "[" not in name}
-        self._keys = {name: key for name, key in keys.items() if key.startswith(_PREFIXES) or raw_unit(key)}
+        keys = {name: _key(name) for name in names if "[" not in name}
+        self._keys = {name: key for name, key in keys.items() if key.startswith(("sq_", *_CACHES)) or raw_unit(key)}
         present = list(self._keys.values())
         self._matrix = [key for key in present if key.startswith(_MATRIX) and not key.endswith(("_i8", "_i4"))]
         self._line_bytes = _line_bytes(present)
@@ -64,11 +81,7 @@ class CounterSet:
         return counters, self._stalls(values)
 
     def _work(self, values: Values) -> dict[str, float | None]:
-        work = {
-            f"flop_fp{bits}": _sum(values, *(f"sq_insts_valu_{op}_f{bits}" for op in (*_OPERATIONS, "fma")))
-            for bits in (16, 32, 64)
-        }
-        work = {name: _times(count, WAVE_LANES) for name, count in work.items()}
+        work = {name: _times(_sum(values, *parts), WAVE_LANES) for name, parts in _FLOP.items()}
         work["flop_tensor"] = _times(_sum(values, *self._matrix), FLOP_PER_MATRIX_UNIT) if self._matrix else None
         integer = _times(_sum(values, "sq_insts_valu_int32", "sq_insts_valu_int64"), WAVE_LANES)
         if integer is not None:
@@ -113,7 +126,12 @@ def _states_in_one_pass(present: list[str]) -> list[str]:
 
 
 def _sum(values: Values, *keys: str) -> float | None:
-    return sum(values[key] for key in keys) if all(key in values for key in keys) else None
+    total = 0.0
+    for key in keys:
+        if key not in values:
+            return None
+        total += values[key]
+    return total
 
 
 def _times(count: float | None, size: int) -> float | None:
@@ -137,11 +155,13 @@ def _dram(values: Values) -> dict[str, float | None]:
 
 def _mix(values: Values) -> dict[str, float | None]:
     """Instructions per wave by type: all of them or none, since the shares of a part would mislead."""
+    if "sq_insts_valu" not in values:
+        return {}
     vector = {f"inst_fp{bits}": [f"valu_{op}_f{bits}" for op in _OPERATIONS] for bits in (16, 32, 64)}
     vector |= {"inst_tensor": ["mfma"], "inst_integer": ["valu_int32", "valu_int64"], "inst_convert": ["valu_cvt"]}
     others = {"inst_load_store": ["vmem", "lds"], "inst_scalar": ["salu", "smem"], "inst_control": ["branch"]}
     mix = {name: _sum(values, *(f"sq_insts_{part}" for part in parts)) for name, parts in (vector | others).items()}
-    if None in mix.values() or "sq_insts_valu" not in values:
+    if None in mix.values():
         return {}
     return mix | {"inst_vector_other": max(values["sq_insts_valu"] - sum(mix[name] or 0 for name in vector), 0)}
 
@@ -152,8 +172,9 @@ def _ratios(values: Values) -> dict[str, float | None]:
 
     missed = share(_sum(values, "tcp_tcc_read_req_sum", *_L2_WRITES), values.get("tcp_total_cache_accesses_sum"))
     lanes = _times(values.get("sq_active_inst_valu"), WAVE_LANES)
+    l2 = "gl2c" if "gl2c_hit_sum" in values else "tcc"
     return {
         "l1_hit_rate": None if missed is None else 1 - missed,
-        "l2_hit_rate": share(values.get("tcc_hit_sum"), _sum(values, "tcc_hit_sum", "tcc_miss_sum")),
+        "l2_hit_rate": share(values.get(f"{l2}_hit_sum"), _sum(values, f"{l2}_hit_sum", f"{l2}_miss_sum")),
         "warp_efficiency": share(values.get("sq_thread_cycles_valu"), lanes),
     }

@@ -22,20 +22,8 @@ NAME = "rocprof-dispatches"
 
 _DURATION = ("DurationNs", "Duration")
 _KNOWN = (columns.NAME, columns.START, columns.END, columns.DISPATCH, columns.PROCESS, *columns.SIZES.values())
-_NOT_COUNTERS = {fold(name) for spellings in (*_KNOWN, _DURATION) for name in spellings}
-_NOT_COUNTERS |= {
-    "",
-    "tid",
-    "sgpr",
-    "sgpr_count",
-    "fbar",
-    "sig",
-    "obj",
-    "wave_size",
-    "dispatchns",
-    "completens",
-    "node",
-}
+_UNUSED = ("", "tid", "sgpr", "sgpr_count", "fbar", "sig", "obj", "wave_size", "dispatchns", "completens", "node")
+_NOT_COUNTERS = {fold(name) for spellings in (*_KNOWN, _DURATION, _UNUSED) for name in spellings}
 _IDENTIFIER = re.compile(r".*[-_](?:id|index)|unnamed: \d+")
 # rocprof-compute numbers the copies of a column that each pass brings.
 _PASS_NUMBER = re.compile(r"_\d+$")
@@ -121,10 +109,7 @@ def _read_records(table: Table, counters: list[int]) -> None:
         schema.check({"duration_ns": duration, "counters": values}, f"line {line}")
         order = table.integer(cells, id_at, line) or 0
         dispatches.append(Dispatch(name, f"line {line}", table.resources(cells, line), order, duration, values))
-    add_dispatches(table.run, dispatches)
-    untimed = sum(not dispatch.duration_ns for dispatch in dispatches)
-    if untimed and header.has(*columns.START):
-        table.run.warnings.append(untimed_warning(untimed, len(dispatches)))
+    add_dispatches(table.run, dispatches, has_times=header.has(*columns.START))
 
 
 def _values(table: Table, cells: list[str], counters: list[int], names: list[str], line: int) -> dict[str, float]:

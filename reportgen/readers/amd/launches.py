@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from reportgen.model.events import Dim3, LaunchShape
+from reportgen.model.formatting import listed
 from reportgen.model.run import KernelRecord, Run
 from reportgen.model.units import NS_PER_S
-from reportgen.readers.amd.counters import STALL_BASIS, CounterSet, raw_unit
+from reportgen.readers.amd.counters import STALL_BASIS, CounterSet, dead_counters, raw_unit
 
 # One name for every version and for rocprof-compute, whose files are rocprof's: twins are found by it.
 TOOL = "rocprof"
@@ -54,13 +55,14 @@ def duration_ns(start_ns: int | None, end_ns: int | None) -> int | None:
     return end_ns - start_ns if start_ns and end_ns and end_ns != start_ns else None
 
 
-def add_dispatches(run: Run, dispatches: Iterable[Dispatch]) -> None:
-    """Give the run one kernel record per dispatch, in launch order."""
+def add_dispatches(run: Run, dispatches: list[Dispatch], *, has_times: bool) -> None:
+    """Give the run one kernel record per dispatch, in launch order. `has_times` is whether the format holds any."""
     counter_sets: dict[tuple[str, ...], CounterSet] = {}
+    dead = dead_counters([dispatch.values for dispatch in dispatches])
     for dispatch in sorted(dispatches, key=lambda dispatch: dispatch.order):
         names = tuple(dispatch.values)
         if names not in counter_sets:
-            counter_sets[names] = CounterSet(names)
+            counter_sets[names] = CounterSet(name for name in names if name not in dead)
             run.raw_units |= {name: unit for name in names if (unit := raw_unit(name))}
         run.kernels.append(_record(dispatch, counter_sets[names]))
     run.kernels_in_launch_order = True
@@ -68,6 +70,13 @@ def add_dispatches(run: Run, dispatches: Iterable[Dispatch]) -> None:
         run.stall_basis = STALL_BASIS
     if not run.kernels:
         run.warnings.append(NO_KERNELS)
+    if has_times and (untimed := sum(not dispatch.duration_ns for dispatch in dispatches)):
+        run.warnings.append(untimed_warning(untimed, len(dispatches)))
+    if dead:
+        run.warnings.append(
+            f"Counters that read 0 in every launch are taken as not measured: {listed(sorted(dead), 3)}. "
+            "On a Radeon GPU, profile again after: amd-smi set --perf-level STABLE_STD"
+        )
 
 
 def _record(dispatch: Dispatch, counter_set: CounterSet) -> KernelRecord:
@@ -86,7 +95,7 @@ def _record(dispatch: Dispatch, counter_set: CounterSet) -> KernelRecord:
         block=shape.block,
         counters=counters | {name: float(value) for name, value in settings.items() if value is not None},
         stalls=stalls,
-        raw=dict(dispatch.values),
+        raw=cast(dict[str, float | str], dispatch.values),
     )
 
 

@@ -87,7 +87,7 @@ def read(source: Source) -> list[Run]:
             raise InputError('it has no "kernels" view, so the profiler did not finish writing it.', None, FIX)
         capture = _Capture(database)
         if counters := _counters(capture):
-            add_dispatches(capture.run, _dispatches(capture, counters))
+            add_dispatches(capture.run, list(_dispatches(capture, counters)), has_times=True)
             for view in ("memory_copies", "regions"):
                 reason = "copies and host calls, whose timing counter collection distorts"
                 capture.left_out[reason] += sum(1 for _ in capture.select(view, "name"))

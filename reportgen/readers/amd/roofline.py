@@ -11,6 +11,7 @@ from reportgen.model.metric import from_samples
 from reportgen.model.results.remarks import Exclusion
 from reportgen.model.results.rooflines import Roof
 from reportgen.model.run import Run
+from reportgen.readers.amd.launches import TOOL
 from reportgen.readers.amd.table import Table
 from reportgen.readers.reader import Reader
 from reportgen.readers.shared.source import Source
@@ -84,8 +85,8 @@ def _roof(stem: str, is_bandwidth: bool, values: list[float], place: str) -> Roo
 
 READER = Reader(
     name=NAME,
-    tool="rocprof-compute",
-    title="roofline.csv",
+    tool=TOOL,
+    title="rocprof-compute's roofline.csv",
     capture="rocprof-compute profile -n NAME -- ./app",
     feeds=("roofline",),
     claims=lambda source: _header(source) is not None,

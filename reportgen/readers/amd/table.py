@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import islice
 
 from reportgen.model.errors import InputError
@@ -11,6 +11,7 @@ from reportgen.model.results.remarks import Exclusion
 from reportgen.model.run import Run
 from reportgen.readers.amd.launches import FIX, Resources, resources
 from reportgen.readers.shared.numbers import detect_style
+from reportgen.readers.shared.picking import picker
 from reportgen.readers.shared.source import Source
 from reportgen.readers.shared.spans import check_span
 from reportgen.readers.shared.tables import Header, fold, rows
@@ -52,7 +53,8 @@ class Table:
         self._span = Schema(schema, "span", FIX)
         self._sizes = Schema(schema, "sizes", FIX)
         self._size_columns = {key: at for key, names in SIZES.items() if (at := header.index(*names)) is not None}
-        self._resources: dict[tuple[str, ...], Resources] = {}
+        self._size_cells = picker(self._size_columns.values())
+        self._resources: dict[Hashable, Resources] = {}
         self._start, self._end = header.index(*START), header.index(*END)
         self.width = len(header.names)
         first = (cells for _, cells in islice(self._whole(), _STYLE_ROWS) if len(cells) == self.width)
@@ -80,7 +82,7 @@ class Table:
             if len(cells) == width:
                 if cells[0].lower() == first_name and fold(cells[1]) == fold(self.header.names[1]):
                     continue
-                if len(cells) < 3 or any(cells[1:]):
+                if width < 3 or cells[1] or any(cells[2:]):
                     self.run.records += 1
                     previous = cells
                     yield line, cells
@@ -130,7 +132,7 @@ class Table:
         return start, end
 
     def resources(self, cells: list[str], line: int) -> Resources:
-        key = tuple([cells[at] for at in self._size_columns.values()])
+        key = self._size_cells(cells)
         if (known := self._resources.get(key)) is None:
             sizes = {name: self.number(cells, at, line) for name, at in self._size_columns.items()}
             self._sizes.check(sizes, f"line {line}")

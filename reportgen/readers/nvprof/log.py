@@ -21,6 +21,7 @@ from reportgen.readers.shared.source import Source
 from reportgen.validation import Schema
 
 _API_CALL = re.compile(r"cu(?:da)?[A-Z]\w*")
+_HOST_SECTIONS = ("api calls", "openacc", "openmp")
 _LOST_RECORDS = re.compile(r"(\d+) records have invalid timestamps")
 _FAILED = re.compile(r"application (?:returned non-zero code|received signal) -?\d+")
 
@@ -114,8 +115,8 @@ class _Log:
             self.source.warn(f"The {failed[0]}, so the profile may be incomplete. Mend that and profile again.")
 
     def header(self, table: Table) -> None:
-        self.group = "api calls" if self.section == "api calls:" else ""
-        # Old versions print the API summary under the same header as the kernels'.
+        # Old versions have no Type column, and print each host summary under a heading and the kernels' header.
+        self.group = self.section.rstrip(":") if self.section.startswith(_HOST_SECTIONS) else ""
         repeats = table.kind == "summary" and ("type" not in table.columns or "nvtx" in self.section)
         if not repeats and tuple(table.columns) in self.processes[-1].headers:
             self._next_process()

@@ -118,7 +118,7 @@ def scan(source: Source) -> Iterator[Table | Row | Note]:
         elif table:
             cells = table.cells(raw if table.delimiter else text)
             fits = len(cells) == len(table.names)
-            if fits and table.delimiter and all(not cell or nvprof_unit(cell) for cell in cells):
+            if fits and table.delimiter and not cells[0][:1].isdigit() and _are_units(cells):
                 table.units = cells
             elif fits and any(cells[1:]) and (table.starts_like_row(cells) or _is_damaged_row(table, cells, in_body)):
                 in_body = True
@@ -132,6 +132,10 @@ def scan(source: Source) -> Iterator[Table | Row | Note]:
         raise cut
     if cut:
         yield Note("cut", cut.place or "")
+
+
+def _are_units(cells: list[str]) -> bool:
+    return all(not cell or nvprof_unit(cell) for cell in cells)
 
 
 def _is_damaged_row(table: Table, cells: list[str], in_body: bool) -> bool:

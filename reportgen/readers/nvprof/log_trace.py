@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from array import array
 from collections import Counter
+from collections.abc import Hashable
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from reportgen.model.events import MISSING, Activity, Events, LaunchShape
 from reportgen.model.results.benchmarks import Region
 from reportgen.model.run import KernelRecord, Run
 from reportgen.model.units import NS_PER_S
-from reportgen.readers.nvprof.log_tables import Row
+from reportgen.readers.nvprof.log_tables import Row, Table
 from reportgen.readers.nvprof.values import FIX, activity, device_name, launch_shape, quantity
 from reportgen.readers.shared.event_builder import EventBuilder
+from reportgen.readers.shared.picking import picker
 from reportgen.readers.shared.spans import SmallIds, check_span
 from reportgen.validation import Schema
 
@@ -43,7 +45,9 @@ class Trace:
         self._left_out = left_out
         self._builder = EventBuilder()
         self._streams = SmallIds()
-        self._shapes: dict[tuple[str, ...], LaunchShape] = {}
+        self._table: Table | None = None
+        self._shape_cells = picker(())
+        self._shapes: dict[Hashable, LaunchShape] = {}
         self._span, self._shape = Schema("nvprof-log", "span", FIX), Schema("nvprof-log", "shape", FIX)
         self._gpu_lines = array("q")
         self._first_call_lines: dict[str, int] = {}
@@ -85,8 +89,8 @@ class Trace:
         if len(durations) and step_ns > max(FINE_STEP_NS, COARSE_SHARE * float(np.median(durations))):
             self._as_records(run, events)
             run.warnings.append(
-                f"Its start times are rounded to {step_ns / 1000:,.0f} µs, too coarse for a timeline, so only durations "
-                "are used. For gaps and periods, profile with: nvprof --print-gpu-trace --normalized-time-unit ns"
+                f"Its start times are rounded to {step_ns / 1000:,.0f} µs, too coarse for a timeline, so only "
+                "durations are used. For gaps and periods, use: nvprof --print-gpu-trace --normalized-time-unit ns"
             )
         else:
             run.events = events
@@ -95,7 +99,8 @@ class Trace:
         return [device_name(str(cell)) for cell in self.devices]
 
     def _seconds(self, row: Row, column: str) -> float | None:
-        return quantity(row.cell(column), row.unit(column), "s", row.table.style, row.line, column.capitalize())
+        table, at = row.table, row.table.columns[column]
+        return quantity(row.cells[at], table.units[at], "s", table.style, row.line, table.names[at])
 
     def _step_ns(self) -> int:
         """What the last digit of the latest start stands for."""
@@ -111,9 +116,13 @@ class Trace:
         return round(unit_s * NS_PER_S / 10 ** len(digits[1] or ""))
 
     def _launch_shape(self, row: Row) -> LaunchShape:
-        key = tuple([row.cell(column) for column in _SHAPE_COLUMNS])
-        if (known := self._shapes.get(key)) is None:
-            style, line = row.table.style, row.line
+        if row.table is not self._table:
+            # Another table may have other columns and units.
+            self._table, self._shapes = row.table, {}
+            self._shape_cells = picker(row.table.columns.get(column) for column in _SHAPE_COLUMNS)
+        written = self._shape_cells(row.cells)
+        if (known := self._shapes.get(written)) is None:
+            style, line, key = row.table.style, row.line, [row.cell(column) for column in _SHAPE_COLUMNS]
             cells = (*_triple(key[6]), *_triple(key[7])) if key[6] else key[:6]
             sizes = [style.read(cell, line, column) for cell, column in zip(cells, _SIZES, strict=False)]
             sizes.append(style.read(key[8] or key[9], line, "Registers"))
@@ -121,7 +130,7 @@ class Trace:
                 column = names[0] if row.table.delimiter else names[1]
                 sizes.append(quantity(row.cell(column), row.unit(column), "B", style, line, column))
             self._shape.check(sizes, f"line {line}")
-            known = self._shapes[key] = launch_shape(sizes)
+            known = self._shapes[written] = launch_shape(sizes)
         return known
 
     def _as_records(self, run: Run, events: Events) -> None:

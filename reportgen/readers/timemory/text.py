@@ -147,8 +147,14 @@ def _exclusion(rows: list[Row], reason: str) -> Exclusion:
     )
 
 
+def _too_short(kernels: list[KernelRecord]) -> bool:
+    return sum(kernel.total_s or 0 for kernel in kernels) < SHORTEST_KERNEL_S * sum(k.launches for k in kernels)
+
+
 def _drop_impossible_times(kernels: list[KernelRecord]) -> list[str]:
-    untimed = [k for k in kernels if k.total_s is not None and k.total_s < SHORTEST_KERNEL_S * k.launches]
+    timed = [kernel for kernel in kernels if kernel.total_s is not None]
+    # Where the table as a whole holds no GPU time, a row that passes by chance would seem to take all of it.
+    untimed = timed if _too_short(timed) else [kernel for kernel in timed if _too_short([kernel])]
     for kernel in untimed:
         kernel.total_s = kernel.stddev_s = kernel.min_s = kernel.max_s = None
     if not untimed:

@@ -1,0 +1,110 @@
+"""The summary that rocprofv3 prints: tables of totals, between bars, amid the program's output."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from reportgen.model.errors import InputError
+from reportgen.model.run import Run
+from reportgen.model.units import NS_PER_S, parse_unit
+from reportgen.readers.amd.launches import NO_KERNELS, TOOL
+from reportgen.readers.amd.totals import COLUMNS, Role, Total, add_totals
+from reportgen.readers.reader import Reader
+from reportgen.readers.shared.documents import is_json
+from reportgen.readers.shared.numbers import NumberStyle
+from reportgen.readers.shared.source import Source
+from reportgen.readers.shared.tables import Header
+from reportgen.validation import Schema
+
+NAME = "rocprof-summary"
+FIX = "Profile again, and keep the whole output."
+
+_HEADER = re.compile(r"^[ \t]*\| *name *\| *domain *\| *calls *\| *duration \((\w+)\) *\|", re.I | re.M)
+_RULE = re.compile(r"[|\-: ]*")
+
+# A table's rows, by name and domain.
+_Totals = dict[tuple[str, str], Total]
+
+
+def _claims(source: Source) -> bool:
+    return "domain" in source.folded_head and not is_json(source) and _HEADER.search(source.head) is not None
+
+
+def read(source: Source) -> list[Run]:
+    processes: list[_Totals] = []
+    for table in filter(None, _tables(source)):
+        # Summaries per domain and per group repeat rows. Only another process gives a name other figures.
+        if not processes or any(_differ(processes[-1].get(key), total) for key, total in table.items()):
+            processes.append({})
+        processes[-1] = table | processes[-1]
+    if not processes:
+        raise InputError("the summary has a header but no rows.", None, FIX)
+    runs = []
+    for number, totals in enumerate(processes, 1):
+        run = Run(key=f"result {number}" if len(processes) > 1 else "", records=len(totals))
+        add_totals(run, sorted(totals.values(), key=lambda total: total.line))
+        run.warnings += [] if run.kernels else [NO_KERNELS]
+        runs.append(run)
+    return runs
+
+
+def _differ(known: Total | None, total: Total) -> bool:
+    return known is not None and any(known.row[key] != total.row[key] for key in ("calls", "total_ns"))
+
+
+def _tables(source: Source) -> Iterator[_Totals]:
+    schema, style = Schema(NAME, "row", FIX), NumberStyle()
+    header: Header | None = None
+    table: _Totals = {}
+    for line, raw in source.lines():
+        text = raw.strip()
+        if found := _HEADER.match(text):
+            yield table
+            table, scale = {}, _ns_per_unit(found[1], line)
+            names = text.strip("|").replace(f"({found[1]})", "(nsec)").split("|")
+            header = Header(line, "|", tuple(name.strip() for name in names))
+        elif not text.startswith("|"):
+            # The program may print tables of its own, but a line of other output can also fall inside this one.
+            header = header if text else None
+        elif header and not _RULE.fullmatch(text):
+            # A kernel's name may hold a bar, so the cells are counted from the right.
+            cells = [cell.strip() for cell in text[1:-1].rsplit("|", len(header.names) - 1)]
+            if not text.endswith("|") or len(cells) < len(header.names):
+                cause = f"this row is cut short: it does not have the header's {len(header.names)} cells."
+                raise InputError(cause, f"line {line}", FIX)
+            row: dict[str, str | float | None] = {"name": cells[0], "domain": cells[1]}
+            for key, spellings in COLUMNS.items():
+                at = header.index(*spellings)
+                value = None if at is None else style.read(cells[at], line, header.names[at])
+                row[key] = value * scale if value and key.endswith("_ns") else value
+            schema.check(row, f"line {line}")
+            total = Total(line, _role(cells[1]), row)
+            # Names that were cut short can be equal, and are still different kernels.
+            table[(cells[0], cells[1]) if (cells[0], cells[1]) not in table else (cells[0], str(len(table)))] = total
+    yield table
+
+
+def _ns_per_unit(text: str, line: int) -> float:
+    unit = parse_unit(text)
+    if not unit or unit.base != "s":
+        fix = "Profile again with: --summary-units nsec"
+        raise InputError(f'"DURATION" has the unit "{text}", which is not a time.', f"line {line}", fix)
+    return unit.scale * NS_PER_S
+
+
+def _role(domain: str) -> Role:
+    if domain == "KERNEL_DISPATCH":
+        return "kernel"
+    return "host" if "_API" in domain or domain == "OMPT" else "other"
+
+
+READER = Reader(
+    name=NAME,
+    tool=TOOL,
+    title="console summary",
+    capture="rocprofv3 --kernel-trace --stats --summary -- ./app 2> summary.txt",
+    feeds=("kernels", "scaling", "regions"),
+    claims=_claims,
+    read=read,
+)

@@ -1,0 +1,63 @@
+"""Totals by name, as rocprof's stats files and its console summary both give them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
+
+from reportgen.model.results.benchmarks import Region
+from reportgen.model.results.remarks import Exclusion
+from reportgen.model.run import KernelRecord, Run
+from reportgen.model.units import NS_PER_S
+from reportgen.readers.amd.names import kernel_name
+
+NAME = ("Name", "Kernel_Name", "KernelName")
+# As rocprof and rocprofv3, the summaries of rocprofv3 and rocpd, and rocprof-compute's top kernels spell them.
+COLUMNS = {
+    "calls": ("Calls", "Count"),
+    "total_ns": ("TotalDurationNs", "Duration (nsec)", "Sum(ns)"),
+    "median_ns": ("Median(ns)",),
+    "min_ns": ("MinNs", "Min (nsec)"),
+    "max_ns": ("MaxNs", "Max (nsec)"),
+    "stddev_ns": ("StdDev", "Std_Dev"),
+    "percent": ("Percentage", "Percent (inc)", "Pct"),
+}
+
+Role = Literal["kernel", "host", "other"]
+
+
+class Total(NamedTuple):
+    line: int
+    role: Role
+    # `name`, and the keys of COLUMNS.
+    row: dict[str, Any]
+
+
+def add_totals(run: Run, totals: Iterable[Total]) -> None:
+    others = []
+    for line, role, row in totals:
+        name, calls, place = row["name"], int(row["calls"]), f"line {line}"
+        if role == "host":
+            run.regions.append(Region(name=name, calls=calls, total_s=_seconds(row, "total_ns"), place=place))
+        elif role == "kernel":
+            run.kernels.append(
+                KernelRecord(
+                    name=kernel_name(name),
+                    place=place,
+                    launches=calls,
+                    total_s=_seconds(row, "total_ns") or None,
+                    median_s=_seconds(row, "median_ns"),
+                    stddev_s=_seconds(row, "stddev_ns") if calls > 1 else None,
+                    min_s=_seconds(row, "min_ns"),
+                    max_s=_seconds(row, "max_ns"),
+                )
+            )
+        else:
+            others.append(name)
+    if others:
+        reason = "totals of copies, allocations or whole domains, which are no kernels"
+        run.exclusions.append(Exclusion(count=len(others), reason=reason, examples=tuple(others[:3])))
+
+
+def _seconds(row: dict[str, Any], key: str) -> float | None:
+    return None if row[key] is None else float(row[key]) / NS_PER_S
