@@ -14,8 +14,10 @@ Report.kernelPanels = (() => {
 
   // The largest of `bars` that are above zero, with a note on the others.
   function barChart(title, x, bars, noun, note = "") {
-    const shown = bars.filter((bar) => bar.value > 0).slice(0, MOST_BARS);
-    const cut = shown.length < bars.length ? `The largest ${shown.length} of ${counted(bars.length, noun)}; the table has them all.` : "";
+    const positive = bars.filter((bar) => bar.value > 0);
+    const shown = positive.slice(0, MOST_BARS);
+    const zeros = shown.length < bars.length ? `Left out: ${counted(bars.length - shown.length, noun)} at zero.` : "";
+    const cut = shown.length < positive.length ? `The largest ${shown.length} of ${counted(bars.length, noun)}; the table has them all.` : zeros;
     const marks = shown.map((bar) => ({ kind: "bar", ...bar }));
     return marks.length ? { title, x, marks, note: `${note} ${cut}`.trim() } : null;
   }

@@ -29,7 +29,7 @@ Report.page("kernels", (page) => {
     const link = (id, text) => id && element("a", { href: page.href("kernels", id) }, text);
     const steps = [
       link(run.id, `← All kernels${runs.length > 1 ? ` of ${run.label}` : ""}`),
-      element("span", { class: "muted" }, `${quantity(index + 1)} of ${quantity(run.ids.length)}`),
+      run.ids.length > 1 && element("span", { class: "muted" }, `${quantity(index + 1)} of ${quantity(run.ids.length)}`),
       link(run.ids[index - 1], "Previous"),
       link(run.ids[index + 1], "Next"),
     ];
@@ -38,7 +38,6 @@ Report.page("kernels", (page) => {
       element("h2", { tabindex: -1 }, kernel.short_name),
       kernel.name !== kernel.short_name && element("pre", { class: "whole-name", tabindex: 0 }, kernel.name),
       element("p", { class: "subtitle" }, `${run.tool}${run.device ? ` on ${run.device}` : ""}. From ${source}.`),
-      page.root.querySelector(`[data-remarks="${CSS.escape(kernel.id)}"]`)?.cloneNode(true),
     ];
   }
 
@@ -57,7 +56,7 @@ Report.page("kernels", (page) => {
     const possible = own.theoretical_occupancy;
     const shown = [
       tile("Per launch", launchTime, "s", { name: "mean", timed: true, detail: !borrowed && counted(time?.count ?? kernel.launches, "launch") }),
-      tile("Total", kernel.total_s, "s", { name: "total", detail: kernel.share != null && `${percent(kernel.share)} of the kernel time` }),
+      tile("Total", kernel.total_s, "s", { name: "total", detail: kernel.share != null && `${percent(kernel.share)} of kernel time` }),
       tile("DRAM bandwidth", kernel.dram_bytes_per_s, "B/s", { name: "bandwidth", timed: true, detail: `${quantity(own.dram_bytes, "B")} per launch` }),
       tile("Arithmetic", kernel.flop_per_s, "FLOP/s", { name: "flops", timed: true, bound: true, detail: precision }),
       tile("Intensity", kernel.intensity, "FLOP/B", { name: "intensity", bound: true, detail: "per DRAM byte" }),
@@ -126,10 +125,12 @@ Report.page("kernels", (page) => {
   }
 
   function show(view) {
-    const grid = element("div", { class: "panels" });
+    const sides = [element("div"), element("div")];
+    const remarks = page.root.querySelector(`[data-remarks="${CSS.escape(view.kernel.id)}"]`)?.cloneNode(true);
     const add = (...parts) => root.append(...parts.flat(2).filter(Boolean));
-    add(head(view), tiles(view), limiter(view), grid);
-    for (const make of Panels.paired) panel(grid, make(view), view.kernel);
+    add(head(view), tiles(view), remarks, limiter(view), element("div", { class: "panels" }, sides));
+    // Panels differ in height, so each goes to the side that is shorter so far.
+    for (const make of Panels.paired) panel(sides[Number(sides[1].offsetHeight < sides[0].offsetHeight)], make(view), view.kernel);
     panel(root, Panels.shapes(view), view.kernel);
     add(rules(view));
     panel(root, Panels.raw(view), view.kernel);

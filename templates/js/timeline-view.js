@@ -39,7 +39,6 @@
         if (source.underlined) [this.top, this.bottom] = UNDERLINE.map((edge) => row + edge);
       }
       if (pixels >= LABELLED_FROM_PX) this.label = this.event ? this.heading : this.numbers;
-      if (this.label && !this.event && pixels > 110) this.label = this.heading;
     }
 
     get numbers() {

@@ -20,7 +20,7 @@ FORMULAS = {
         "the kernel's total time / Σ total time over its run's kernels",
         "Copies and idle time are left out. Kernels that run at the same time each count in full.",
     ),
-    "mean": Formula("Time per launch", "total time / launches", _BORROWED),
+    "mean": Formula("Mean time per launch", "total time / launches", _BORROWED),
     "spread": Formula(
         "Spread",
         "standard deviation of the launches' durations / their mean",
@@ -41,27 +41,32 @@ FORMULAS = {
     ),
 }
 
-_COLUMNS = (
-    Column("Kernel", code=True),
-    Column("Whole name", csv_only=True),
-    Column("Launches", "count"),
-    Column("Total", "s", FORMULAS["total"]),
-    Column("Share", "fraction", FORMULAS["share"], bar=True),
-    Column("Per launch", "s", FORMULAS["mean"]),
-    Column("Median", "s", csv_only=True),
-    Column("Spread", "fraction", FORMULAS["spread"]),
-    Column("DRAM per launch", "B"),
-    Column("DRAM bandwidth", "B/s", FORMULAS["bandwidth"]),
-    Column("Arithmetic", "FLOP/s", FORMULAS["flops"]),
-    Column("Precision", csv_only=True),
-    Column("Intensity", "FLOP/B", FORMULAS["intensity"]),
-    Column("Occupancy", "fraction"),
-    Column("Registers", "count"),
-    Column("Limiter", formula=FORMULAS["limiter"]),
-    Column("Time estimated from", csv_only=True),
-    Column("Tensor-core work", csv_only=True),
-    Column("Source", csv_only=True),
-)
+
+def _columns(run: RunResult) -> tuple[Column, ...]:
+    """A page has room for about twelve, so those that others imply are left to the CSV."""
+    has_bandwidth = any(kernel.dram_bytes_per_s is not None for kernel in run.kernels)
+    has_occupancy = any("occupancy" in kernel.counters for kernel in run.kernels)
+    return (
+        Column("Kernel", code=True),
+        Column("Whole name", csv_only=True),
+        Column("Launches", "count"),
+        Column("Total", "s", FORMULAS["total"]),
+        Column("Share", "fraction", FORMULAS["share"], bar=True, csv_only=len(run.kernels) == 1),
+        Column("Mean", "s", FORMULAS["mean"]),
+        Column("Median", "s", csv_only=True),
+        Column("Spread", "fraction", FORMULAS["spread"]),
+        Column("DRAM per launch", "B", csv_only=has_bandwidth),
+        Column("DRAM", "B/s", FORMULAS["bandwidth"]),
+        Column("Arithmetic", "FLOP/s", FORMULAS["flops"]),
+        Column("Precision", csv_only=True),
+        Column("Intensity", "FLOP/B", FORMULAS["intensity"]),
+        Column("Occupancy", "fraction"),
+        Column("Registers", "count", csv_only=has_bandwidth and has_occupancy),
+        Column("Limiter", formula=FORMULAS["limiter"]),
+        Column("Time estimated from", csv_only=True),
+        Column("Tensor-core work", csv_only=True),
+        Column("Source", csv_only=True),
+    )
 
 
 def name_cell(kernel: Kernel, context: Context, href: str, anchor: str | None = None) -> Cell:
@@ -83,7 +88,7 @@ def kernel_table(run: RunResult, context: Context, top: int) -> Table:
     if any(kernel.tensor_work_uncounted and kernel.flop_per_s for kernel in run.kernels):
         notes.append("≥ marks a lower bound: the counters leave out tensor-core work.")
     rows = [_row(kernel, context) for kernel in run.kernels]
-    return Table(run.id, "Kernels", _COLUMNS, rows, top=top, note=" ".join(notes), sources=run.inputs)
+    return Table(run.id, "Kernels", _columns(run), rows, top=top, note=" ".join(notes), sources=run.inputs)
 
 
 def _row(kernel: Kernel, context: Context) -> Row:

@@ -16,6 +16,8 @@ _MOST_BARS = 8
 # The table's own bars serve for fewer.
 _CHART_FROM_KERNELS = 5
 _ROWS_ALONE, _ROWS_AMONG_RUNS = 50, 15
+# Lighter findings only describe what the table shows.
+_DIAGNOSIS_WEIGHT = 0.4
 
 
 def _bar(kernel: Kernel, context: Context) -> Bar:
@@ -58,10 +60,11 @@ def _subtitle(run: RunResult) -> str:
 def _entry(run: RunResult, context: Context, top: int) -> dict[str, object]:
     table = kernel_table(run, context, top)
     own = {kernel.id for kernel in run.kernels}
+    findings = [each for each in context.report.findings if each.page == "kernels" and each.subject in own]
     return {
         "run": run,
         "subtitle": _subtitle(run),
-        "findings": [each for each in context.report.findings if each.page == "kernels" and each.subject in own],
+        "findings": [each for each in findings if each.weight >= _DIAGNOSIS_WEIGHT],
         "chart": _largest(run, table, context),
         "table": table,
     }

@@ -146,8 +146,9 @@ def _reasons_chart(run: RunResult, kernel: Kernel) -> Chart:
             tip=f"{reason.label}: {percent(share)}\n{reason.meaning}",
         )
         for reason, share in reasons[:_MOST_REASONS]
+        if share
     ]
-    cut = len(bars) < len(reasons)
+    cut = any(share for _, share in reasons[_MOST_REASONS:])
     title = f"The {len(bars)} largest of {len(reasons)} reasons" if cut else "Stall reasons"
     return Chart(kernel.id, title, Axis(f"Share of {whole_of(run)}", "fraction"), marks=bars, table=table)
 

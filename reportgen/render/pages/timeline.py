@@ -38,7 +38,7 @@ def _tiles(run: RunResult) -> list[_Tile]:
             share = percent(split.host_wait_s / split.window_s)
             tiles.append(_Tile(share, "Waiting on the host", quantity(split.host_wait_s, "s"), HOST_WAIT))
         if latency := split.launch_latency:
-            detail = f"median of {counted(latency.count or 1, 'launch')}"
+            detail = f"median, {counted(latency.count or 1, 'launch')}"
             tiles.append(_Tile(quantity(latency.median, "s"), "Launch latency", detail, LATENCY))
     phases = repeating(run)
     for phase in phases[:2]:

@@ -12,7 +12,7 @@ The chart comes without marks: templates/js/timeline-view.js fills it from the p
 from __future__ import annotations
 
 import base64
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,7 +32,8 @@ from reportgen.render.table import Column, Table
 
 SCRIPTS = ("js/timeline-blocks.js", "js/timeline-export.js", "js/timeline-view.js")
 
-_ROW_PX, _AXIS_PX = 42, 34
+_ROW_PX, _ROOMY_ROW_PX, _AXIS_PX = 42, 54, 34
+_FEW_ROWS = 6
 _MARK_COLOUR = "accent"
 # Everything but kernels: what it is called on hover, and its entry in the legend.
 _ACTIVITIES = {
@@ -73,16 +74,17 @@ def whole_run(context: Context, run: RunResult) -> TimelineView | None:
         rows=[[name, lane.events] for name, lane in zip(names, timeline.lanes, strict=True)],
         sources=run.inputs,
     )
+    colours = _colours(context, [(run, timeline)])
     chart = _chart(
         f"timeline-{run.id}",
         f"{counted(timeline.events, 'GPU event')} in {quantity(timeline.span_ns / NS_PER_S, 's')}",
         Axis("Time from the first event", "s", start=0, end=max(timeline.span_ns, 1) / NS_PER_S),
         names,
-        _legend(context, [(run, timeline)]),
+        _legend(colours, [timeline]),
         table,
         "Click a block to zoom in on it. A paler block stands for several events with idle time between them.",
     )
-    source = _source(context, run, timeline, range(len(names)))
+    source = _source(context, run, timeline, range(len(names)), colours)
     return TimelineView(chart, {"sources": [source]}, f"{run.id}.trace.json", _coarsening(timeline, run))
 
 
@@ -109,6 +111,7 @@ def _side(context: Context, side: Side) -> _Side | None:
 def _beside(context: Context, name: str, sides: Sequence[_Side], cut: str) -> TimelineView:
     names: list[str] = []
     sources = []
+    colours = _colours(context, [(side.run, side.excerpt.timeline) for side in sides])
     for run, excerpt in sides:
         lanes = excerpt.timeline.lanes
         streams = [lane for lane in lanes if lane.kind == "stream"]
@@ -116,7 +119,7 @@ def _beside(context: Context, name: str, sides: Sequence[_Side], cut: str) -> Ti
         first_row = len(names)
         names += [f"{title} · {lane.title}" for lane in streams] if len(streams) > 1 else [title]
         rows = [_row_beside(lane, streams, first_row) for lane in lanes]
-        source = _source(context, run, excerpt.timeline, rows)
+        source = _source(context, run, excerpt.timeline, rows, colours)
         sources.append(source | {"underlined": True, "firstIteration": excerpt.first})
     table = Table(
         id=name,
@@ -134,7 +137,7 @@ def _beside(context: Context, name: str, sides: Sequence[_Side], cut: str) -> Ti
         sources=context.sources(*(side.run.id for side in sides)),
     )
     end_s = max(1, *(side.excerpt.timeline.span_ns for side in sides)) / NS_PER_S
-    legend = _legend(context, [(side.run, side.excerpt.timeline) for side in sides])
+    legend = _legend(colours, (side.excerpt.timeline for side in sides))
     chart = _chart(
         name,
         "Eager beside graph, on one scale",
@@ -156,11 +159,27 @@ def _row_beside(lane: Lane, streams: Sequence[Lane], first_row: int) -> int | No
 
 
 def _chart(name: str, title: str, x: Axis, rows: list[str], legend: list[Key], table: Table, note: str) -> Chart:
-    height = len(rows) * _ROW_PX + _AXIS_PX
+    height = len(rows) * (_ROW_PX if len(rows) > _FEW_ROWS else _ROOMY_ROW_PX) + _AXIS_PX
     return Chart(name, title, x, Axis(rows=rows), table=table, height=height, zoom="x", legend=legend, note=note)
 
 
-def _source(context: Context, run: RunResult, timeline: Timeline, rows: Sequence[int | None]) -> dict[str, object]:
+def _colours(context: Context, shown: Sequence[tuple[RunResult, Timeline]]) -> dict[str, str]:
+    """By short name, for the kernels in one chart. Of those that share a colour in the report, the largest keeps it."""
+    kernels = []
+    for run, timeline in shown:
+        launched = {label.name for label in timeline.labels if label.activity == Activity.KERNEL}
+        kernels += [kernel for kernel in run.kernels if kernel.name in launched]
+    colours: dict[str, str] = {}
+    taken = set()
+    for kernel in sorted(kernels, key=lambda kernel: -(kernel.share or 0)):
+        colour = context.palette.colour(kernel.short_name)
+        taken.add(colours.setdefault(kernel.short_name, OTHER if colour in taken else colour))
+    return colours
+
+
+def _source(
+    context: Context, run: RunResult, timeline: Timeline, rows: Sequence[int | None], colours: Mapping[str, str]
+) -> dict[str, object]:
     return {
         "title": run.label,
         "lanes": timeline.lanes,
@@ -168,37 +187,29 @@ def _source(context: Context, run: RunResult, timeline: Timeline, rows: Sequence
         "markColour": _MARK_COLOUR,
         "widths": timeline.widths,
         "packed": base64.b64encode(timeline.packed).decode(),
-        "labels": packed_text(msgspec.json.encode(list(_labels(context, run, timeline)))),
+        "labels": packed_text(msgspec.json.encode(list(_labels(context, run, timeline, colours)))),
     }
 
 
-def _labels(context: Context, run: RunResult, timeline: Timeline) -> Iterator[dict[str, str]]:
+def _labels(
+    context: Context, run: RunResult, timeline: Timeline, colours: Mapping[str, str]
+) -> Iterator[dict[str, str]]:
     kernels = {kernel.name: kernel for kernel in run.kernels}
     for name, activity, in_graph in timeline.labels:
         kind, key = _ACTIVITIES.get(activity, ("Kernel", _OTHER_KERNELS))
         label = {"name": name, "kind": f"{kind} in a graph" if in_graph else kind, "colour": key.colour}
         label["category"] = activity.name.lower()
         if activity == Activity.KERNEL and (kernel := kernels.get(name)):
-            label["short"], label["colour"] = kernel.short_name, context.palette.colour(kernel.short_name)
+            label["short"], label["colour"] = kernel.short_name, colours[kernel.short_name]
             label["href"] = context.href("kernels", kernel.id)
         yield label
 
 
-def _legend(context: Context, shown: Sequence[tuple[RunResult, Timeline]]) -> list[Key]:
-    named: dict[Key, None] = {}
-    rest: dict[Key, None] = {}
-    for run, timeline in shown:
-        launched = {label.name for label in timeline.labels if label.activity == Activity.KERNEL}
-        for kernel in run.kernels:
-            if kernel.name not in launched:
-                continue
-            if (colour := context.palette.colour(kernel.short_name)) == OTHER:
-                rest[_OTHER_KERNELS] = None
-            else:
-                named[Key(kernel.short_name, colour)] = None
-        activities = {label.activity for label in timeline.labels}
-        rest |= {key: None for activity, (_, key) in _ACTIVITIES.items() if activity in activities}
-    return [*named, *rest]
+def _legend(colours: Mapping[str, str], timelines: Iterable[Timeline]) -> list[Key]:
+    activities = {label.activity for timeline in timelines for label in timeline.labels}
+    keys = [Key(name, colour) for name, colour in colours.items() if colour != OTHER]
+    keys += [_OTHER_KERNELS] if OTHER in colours.values() else []
+    return [*keys, *{key: None for activity, (_, key) in _ACTIVITIES.items() if activity in activities}]
 
 
 def _coarsening(timeline: Timeline, run: RunResult) -> list[str]:
