@@ -8,6 +8,7 @@ from reportgen.model.results.pairs import Pair
 from reportgen.render.chart import Axis, Chart, Dot, Key, Line, Mark
 from reportgen.render.formula import RELATIVE_CHANGE
 from reportgen.render.page import Context, Page
+from reportgen.render.pages import timeline_view
 from reportgen.render.pages.pair_tables import METRICS, PairSide, change_cell, metrics_table, sides_of, tiles
 from reportgen.render.table import CHANGE, Cell, Column, Row, Table
 
@@ -92,7 +93,11 @@ def _period_table(context: Context) -> Table:
 
 
 def _build(context: Context) -> dict[str, object]:
-    return {"periods": _period_table(context), "entries": [_entry(pair, context) for pair in context.report.graphs]}
+    return {
+        "periods": _period_table(context),
+        "views": timeline_view.side_by_side(context),
+        "entries": [_entry(pair, context) for pair in context.report.graphs],
+    }
 
 
 PAGE = Page(
@@ -103,4 +108,5 @@ PAGE = Page(
     build=_build,
     capture="Trace the same work launched eagerly and replayed from a graph: `nsys profile --cuda-graph-trace=node`, "
     "or the PyTorch profiler.",
+    scripts=timeline_view.SCRIPTS,
 )
