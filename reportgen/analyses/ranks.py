@@ -96,14 +96,15 @@ def _finding(group: RankGroup, *, named: bool) -> Finding:
     slow = sorted((rank for rank in group.ranks if rank.straggler), key=lambda rank: -rank.excess)
     median, count = _median_rank(group), len(group.ranks)
     top = max(group.ranks, key=lambda rank: rank.excess)
-    times = f"({quantity(top.compute_s, 's')} against {quantity(median.compute_s, 's')})"
+    longer = f"{percent(top.excess)} longer than the median rank"
+    longer += f" ({quantity(top.compute_s, 's')} against {quantity(median.compute_s, 's')})"
     if not slow:
-        text = f"None of the {count:,} ranks stands out: the slowest computes {percent(top.excess)} longer than the median {times}."
+        text = f"None of the {count:,} ranks stands out: the slowest computes {longer}."
     elif len(slow) == 1:
-        text = f"Rank {top.rank} is the straggler among {count:,}: it computes {percent(top.excess)} longer than the median rank {times}."
+        text = f"Rank {top.rank} is the straggler among {count:,}: it computes {longer}."
     else:
         names = listed([str(rank.rank) for rank in slow], 6)
-        text = f"Ranks {names} are the stragglers among {count:,}: they compute up to {percent(top.excess)} longer than the median rank {times}."
+        text = f"Ranks {names} are the stragglers among {count:,}: they compute up to {longer}."
     return Finding(
         text=f"{group.label}: " * named + text,
         basis="measured",

@@ -40,6 +40,14 @@ def analyze(runs: Sequence[RunResult], fusions: Sequence[Pair], graphs: Sequence
     return outcome
 
 
+def idle_share(phase: Phase) -> float | None:
+    """Of the time from one iteration's start to the next one's."""
+    if not {"idle_within_s", "idle_between_s"} <= phase.metrics.keys():
+        return None
+    within_s, between_s, span_s = (phase.metrics[f"{n}_s"].mean or 0.0 for n in ("idle_within", "idle_between", "span"))
+    return (within_s + between_s) / (span_s + between_s) if span_s else None
+
+
 def _capitalized(text: str) -> str:
     return text[0].upper() + text[1:]
 
@@ -70,7 +78,7 @@ def _steady_phase(run: RunResult, launches: int) -> Phase | None:
     """The phase that makes up most of the run, where its iterations were timed."""
     for phase in run.phases:
         own = sum(member.launches for member in phase.members) * phase.iterations
-        if own >= launches / 2 and {"period_s", "idle_within_s", "idle_between_s"} <= phase.metrics.keys():
+        if own >= launches / 2 and idle_share(phase) is not None:
             return phase
     return None
 
@@ -81,11 +89,9 @@ def _idle_finding(run: RunResult, split: TimeSplit, gpu: str, launches: int) -> 
     scope = f"the {quantity(split.window_s, 's')} from its first event to its last"
     paused = split.longest_idle_s > idle_s / 2
     if phase := _steady_phase(run, launches):
-        means = {name: metric.mean or 0.0 for name, metric in phase.metrics.items()}
-        per_iteration = means["idle_within_s"] + means["idle_between_s"]
-        share = per_iteration / (means["span_s"] + means["idle_between_s"] or 1.0)
-        scope, samples = f"each {quantity(means['period_s'], 's')} iteration", counted(phase.iterations, "iteration")
-        paused = paused and split.longest_idle_s < per_iteration * phase.iterations
+        share, period_s = idle_share(phase) or 0.0, phase.metrics["period_s"].mean or 0.0
+        scope, samples = f"each {quantity(period_s, 's')} iteration", counted(phase.iterations, "iteration")
+        paused = paused and split.longest_idle_s < share * period_s * phase.iterations
     explained = share >= _NOTABLE and not paused and split.unattributed_idle_s < idle_s / 2
     if share < _NOTABLE:
         text = f"{gpu} is busy for {percent(1 - share, 0 if share > 0.005 else 1)} of {scope}."

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -47,7 +48,14 @@ def _choices(run: RunResult) -> list[str]:
         return [run.label, f"{run.label} ({short_key or file_stem})", f"{run.label} ({run.name})"]
     if key:
         return [short_key, f"{file_stem}: {short_key}", f"{stem}: {key}", run.name]
-    return [file_stem, stem, run.name]
+    return [*_shared_start(run.inputs), file_stem, stem, run.name]
+
+
+def _shared_start(paths: Sequence[str]) -> list[str]:
+    """`job` for `job.trace.csv` with `job.stats.csv`."""
+    pieces = zip(*(re.split(r"(?=[._-])", path.rpartition("/")[2]) for path in paths), strict=False)
+    start = "".join(same[0] for same in takewhile(lambda same: len(set(same)) == 1, pieces))
+    return [_SUFFIXES.sub("", start) or start] if len(paths) > 1 and start else []
 
 
 def _run_labels(runs: Sequence[RunResult]) -> list[str]:

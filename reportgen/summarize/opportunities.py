@@ -1,4 +1,4 @@
-"""What to try next, from one trace: chains to fuse and stretches to replay as a graph, each with a bound on its gain."""
+"""What to try next: chains to fuse and stretches to replay as a graph, each with a bound on its gain."""
 
 from __future__ import annotations
 

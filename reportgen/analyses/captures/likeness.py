@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -48,7 +47,8 @@ def folder(run: RunResult) -> str:
 
 def shared_prefix(one: RunResult, other: RunResult) -> int:
     """A tool names the files of one capture alike, so the longer this is, the likelier they belong together."""
-    return len(os.path.commonprefix([one.name, other.name]))
+    pairs = enumerate(zip(one.name, other.name, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one.name), len(other.name)))
 
 
 def best_of(candidates: Sequence[T], score: Callable[[T], tuple[float, ...]]) -> list[T]:

@@ -126,7 +126,7 @@ def fusion_finding(pair: Pair, match: Match, *, secondary: bool, named: bool) ->
         ideal = f"; ideal {percent(pair.ideal_saving)}" if pair.ideal_saving and traffic == "dram_bytes" else ""
         clauses.append(_clause(_TRAFFIC[traffic], pair.metrics[traffic], f" per iteration{ideal}"))
     if time:
-        clauses.append(_clause(f"the {_TIMES[time]}", pair.metrics[time], "" if traffic else " per iteration"))
+        clauses.append(_time_clause(_TIMES[time], pair.metrics[time], "" if traffic else " per iteration"))
     clauses = clauses or [_clause("launches", pair.metrics["launches"], " per iteration")]
     gone, come = _counts(match)
     if gone > come > 0:
@@ -143,8 +143,15 @@ def fusion_finding(pair: Pair, match: Match, *, secondary: bool, named: bool) ->
         subject=pair.id,
         figure=signed_percent(pair.metrics[lead].change),
         figure_label=f"{(_TRAFFIC | _TIMES).get(lead, lead)} per iteration, fused",
-        weight=0.5 if secondary else 0.88,
+        weight=0.45 if secondary else 0.88,
     )
+
+
+def _time_clause(what: str, metric: PairedMetric, suffix: str) -> str:
+    if metric.change is None or not -1 < metric.change <= -1 / 3 or paired.within_noise(metric):
+        return _clause(f"the {what}", metric, suffix)
+    values = f"{quantity(metric.baseline, 's')} to {quantity(metric.candidate, 's')}{suffix}"
+    return f"runs {factor(1 / (1 + metric.change))} as fast ({what} {values})"
 
 
 def _clause(what: str, metric: PairedMetric, suffix: str) -> str:

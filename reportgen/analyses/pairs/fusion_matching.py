@@ -1,4 +1,4 @@
-"""Finding the separate kernels that a shorter sequence replaces. No saving is required, or failed fusions would vanish."""
+"""Finding the kernels that a shorter sequence replaces. No saving is required, or failed fusions would vanish."""
 
 from __future__ import annotations
 
@@ -32,6 +32,8 @@ class _Signs:
     named_after: bool
     # The least ratio of threads between a new kernel and a replaced one. None where that is unknown.
     size_ratio: float | None
+    # Whether the new kernels' traffic, or else time, is of the order of what they replace.
+    plausible_amount: bool
     shared: float
 
     @property
@@ -68,12 +70,10 @@ def _judged(baseline: Workload, candidate: Workload) -> tuple[Match, bool, tuple
     signs = _signs(baseline, candidate, removed, added)
     # Other template arguments alone make a variant of a kernel, not a fusion.
     renamed = _bases(candidate, added) - _bases(baseline, baseline.kernels)
-    if not ((fewer and renamed) or (signs.labelled and removed and (fewer or (added and signs.shared)))):
+    if not ((fewer and renamed) or (signs.labelled and (fewer or signs.shared))):
         return None
     enough = _is_enough(signs, baseline, candidate)
-    if not (enough or signs.same_size or (signs.shared >= _MOSTLY_SHARED and signs.called_fused)):
-        return None
-    if not enough and baseline.run is candidate.run:
+    if not (enough or _is_worth_offering(signs, baseline, candidate)):
         return None
     evidence, countable = _evidence(signs, removed, added), _iterations_agree(baseline, candidate)
     if not countable:
@@ -99,8 +99,15 @@ def _is_enough(signs: _Signs, baseline: Workload, candidate: Workload) -> bool:
     if signs.labelled or (signs.contrasted and (named or signs.same_size or signs.shared >= _MOSTLY_SHARED)):
         return True
     if baseline.run.inputs[0] == candidate.run.inputs[0]:
-        return signs.same_size or (signs.plausible_size and (named or signs.contrasted))
+        by_amount = signs.size_ratio is None and signs.plausible_amount
+        return signs.same_size or by_amount or (signs.plausible_size and (named or signs.contrasted))
     return signs.named_after and signs.plausible_size and (signs.called_fused or signs.same_size)
+
+
+def _is_worth_offering(signs: _Signs, baseline: Workload, candidate: Workload) -> bool:
+    one_word_apart = label_words.words_apart(baseline.run.label, candidate.run.label) <= 2
+    akin = signs.same_size or signs.called_fused or signs.shared >= _MOSTLY_SHARED
+    return baseline.run is not candidate.run and one_word_apart and akin and signs.plausible_amount
 
 
 def _signs(baseline: Workload, candidate: Workload, removed: Iterable[str], added: Iterable[str]) -> _Signs:
@@ -123,8 +130,18 @@ def _signs(baseline: Workload, candidate: Workload, removed: Iterable[str], adde
         and not any(label_words.says_fused(parse(kernel.name).base) for kernel in old),
         named_after=_named_after(old, new),
         size_ratio=_size_ratio(old, new),
+        plausible_amount=_plausible_amount(baseline, candidate),
         shared=shared,
     )
+
+
+def _plausible_amount(baseline: Workload, candidate: Workload) -> bool:
+    """A fused kernel still reads about one kernel's input, and hardly costs more than all of them."""
+    for metric in ("dram_bytes", "l2_bytes", "kernel_s"):
+        before, after = baseline.mean(metric), candidate.mean(metric)
+        if before and after:
+            return before / baseline.total_launches / 2 <= after <= 2 * before
+    return False
 
 
 def _bases(workload: Workload, keys: Iterable[str]) -> set[str]:
@@ -165,16 +182,17 @@ def _iterations_agree(baseline: Workload, candidate: Workload) -> bool:
 
 
 def _evidence(signs: _Signs, removed: dict[str, float], added: dict[str, float]) -> str:
-    gone, come = counted(round(sum(removed.values())), "launch"), round(sum(added.values()))
+    gone, come = round(sum(removed.values())), counted(round(sum(added.values())), "launch")
     reasons = {
         "their labels say so": signs.labelled,
         "their labels read as before and after": signs.contrasted and not signs.labelled,
         "a new kernel is called fused": signs.called_fused,
         "a new kernel is named after those it replaces": signs.named_after,
         "the kernels have the same number of threads": signs.same_size,
+        "their traffic or time is of one order": signs.size_ratio is None and signs.plausible_amount,
         "their other kernels are the same": signs.shared >= _MOSTLY_SHARED,
     }
-    change = (
-        f"In each iteration, {come:,} replace{'s' * (come == 1)} {gone}" if come else f"Each iteration loses {gone}"
-    )
+    change = f"In each iteration, {come} {'take' if come.endswith('es') else 'takes'} the place of {gone:,}"
+    if not (added and removed):
+        change = f"Each iteration gains {come} and loses {gone:,}"
     return "; ".join([change, *(reason for reason, holds in reasons.items() if holds)]) + "."

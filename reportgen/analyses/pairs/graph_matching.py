@@ -108,8 +108,9 @@ def _by_duration(graph: Workload, eager: Sequence[Workload], graphs: Sequence[Wo
     rivals = [distance(each, graph) for each in ranked[1:2]]
     rivals += [distance(best, each) for each in nearby(best, graphs) if each is not graph]
     evidence = (
-        f"The graph hides its kernels, so this is inferred from duration: a replay lasts "
-        f"{quantity(graph.mean('span_s'), 's')}, and an eager iteration is busy for {quantity(best.mean('busy_s'), 's')}."
+        "The graph hides its kernels, so this is inferred from duration: "
+        f"a replay lasts {quantity(graph.mean('span_s'), 's')}, "
+        f"and an eager iteration is busy for {quantity(best.mean('busy_s'), 's')}."
     )
     if distance(best, graph) > _NEAR:
         found.offered.append(Match(best, graph, "inferred", f"{evidence} That is too far apart to be sure."))

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from reportgen.analyses.captures.likeness import devices_differ
 from reportgen.analyses.pairs import metrics as paired
 from reportgen.analyses.pairs.workloads import Match
+from reportgen.analyses.timing import idle_share
 from reportgen.model.formatting import counted, factor, listed, percent, quantity, signed_percent
 from reportgen.model.ids import anchor
 from reportgen.model.results.pairs import Pair, PairedMetric
@@ -14,10 +15,9 @@ from reportgen.model.results.remarks import Finding
 
 _ALWAYS = ("span_s", "period_s", "idle_between_s")
 _NO_CHANGE = 0.005
-# With fewer samples an interval is so wide that it says nothing, and the sample count is the caveat.
-_SAMPLES_FOR_NOISE = 3
 _WORDED_TOGETHER = 2
 _KERNEL_TIME_DRIFT = 0.1
+_LAUNCH_BOUND = 0.25
 
 
 def graph_pair(match: Match) -> Pair:
@@ -25,7 +25,7 @@ def graph_pair(match: Match) -> Pair:
     metrics = paired.paired_metrics(match, _ALWAYS)
     return Pair(
         id=anchor("graph", eager.run.name, eager.phase.name, graph.run.name, graph.phase.name, graph.run.label),
-        label=_work(match) + ", partly in a graph" * (graph.phase.mode == "mixed"),
+        label=_work(match).removeprefix("the ") + ", partly in a graph" * (graph.phase.mode == "mixed"),
         baseline=eager.side,
         candidate=graph.side,
         basis=match.basis,
@@ -39,7 +39,7 @@ def _work(match: Match) -> str:
     kernels = list(match.baseline.kernels.values())
     if len(kernels) == 1 and len(kernels[0].short_name) <= 40:
         return kernels[0].short_name
-    return counted(round(match.baseline.total_launches), "kernel") if kernels else match.baseline.label
+    return f"the {match.baseline.total_launches:,.0f}-kernel sequence" if kernels else match.baseline.label
 
 
 def _caveats(match: Match, metrics: dict[str, PairedMetric]) -> Iterator[str]:
@@ -52,16 +52,16 @@ def _caveats(match: Match, metrics: dict[str, PairedMetric]) -> Iterator[str]:
         busy_s, span_s = eager.mean("busy_s"), graph.mean("span_s")
         if busy_s and span_s and span_s < 0.99 * busy_s:
             yield (
-                f"A replay is {quantity(busy_s - span_s, 's')} shorter than the eager kernels' busy time, which removed "
-                "gaps cannot explain. Tracing cost, overlap between nodes, caches or clocks might."
+                f"A replay is {quantity(busy_s - span_s, 's')} shorter than the eager kernels' busy time, which "
+                "removed gaps cannot explain. Tracing cost, overlap between nodes, caches or clocks might."
             )
-    elif abs(drift := metrics["kernel_s"].change or 0.0 if "kernel_s" in metrics else 0.0) > _KERNEL_TIME_DRIFT:
-        yield f"The kernels' own time differs by {signed_percent(drift)}, which launching them otherwise need not explain."
+    elif "kernel_s" in metrics and abs(drift := metrics["kernel_s"].change or 0.0) > _KERNEL_TIME_DRIFT:
+        yield f"The kernels' own time differs by {signed_percent(drift)}, so more than the launches may have changed."
     if match.scale > 1:
         yield f"One replay holds {match.scale:,.0f} eager iterations, so the graph's figures are divided by that."
     elif match.scale < 1:
-        yield f"One eager iteration takes {1 / match.scale:,.0f} replays, so the graph's figures are multiplied by that."
-    if (eager.mean("idle_within_s") or 0.0) + (eager.mean("idle_between_s") or 0.0) > (eager.mean("busy_s") or 0.0):
+        yield f"An eager iteration takes {1 / match.scale:,.0f} replays, so the graph's figures are multiplied by that."
+    if (idle_share(eager.phase) or 0.0) > _LAUNCH_BOUND:
         yield "A profiler slows each eager launch, so without it the gain may be smaller."
     if devices_differ(eager.run, graph.run):
         yield f"The devices differ: {eager.run.device} and {graph.run.device}."
@@ -77,7 +77,7 @@ def graph_findings(pairs: Sequence[Pair], matches: Sequence[Match]) -> Iterator[
         yield _finding(group)
     gaps = [pair.metrics["idle_between_s"] for pair in pairs if paired.is_known(pair.metrics["idle_between_s"])]
     added_s = [(gap.candidate or 0.0) - (gap.baseline or 0.0) for gap in gaps]
-    if added_s and min(added_s) > 0 and max(added_s) < 2 * min(added_s) and not any(map(_is_noise, gaps)):
+    if added_s and min(added_s) > 0 and max(added_s) < 2 * min(added_s) and not any(map(paired.within_noise, gaps)):
         steps = listed([f"{quantity(gap.baseline, 's')} to {quantity(gap.candidate, 's')}" for gap in gaps])
         mean = quantity(sum(added_s) / len(added_s), "s", 2)
         yield Finding(
@@ -94,21 +94,15 @@ def _lead(pair: Pair) -> str | None:
     return next((name for name in ("period_s", "span_s") if pair.metrics[name].change is not None), None)
 
 
-def _is_noise(metric: PairedMetric) -> bool:
-    return paired.within_noise(metric) and min(count or 0 for count in metric.counts) >= _SAMPLES_FOR_NOISE
-
-
 def _finding(group: Sequence[tuple[Pair, Match]]) -> Finding:
     pair, match = group[0]
     lead = _lead(pair) or "span_s"
-    clauses = [
-        _clause(f"the {lead[:-2]} of {each.label.split(', partly')[0]}", each.metrics[lead]) for each, _ in group
-    ]
+    clauses = [_clause(f"the {lead[:-2]} of {_work(own)}", each.metrics[lead]) for each, own in group]
     partly = match.candidate.phase.mode == "mixed"
     text = f"{'A graph of part of the work' if partly else 'A graph'} {' and '.join(clauses)}."
     if any(each.candidate.mean("launches") is None for _, each in group):
         text += " The tracing modes differ."
-    elif len(group) == 1 and (idle := _idle_shares(pair)):
+    elif len(group) == 1 and (idle := _idle_shares(match)):
         text += f" The GPU's idle share goes from {percent(idle[0], 0)} to {percent(idle[1], 0)}."
     return Finding(
         text=text,
@@ -122,18 +116,15 @@ def _finding(group: Sequence[tuple[Pair, Match]]) -> Finding:
     )
 
 
-def _idle_shares(pair: Pair) -> tuple[float, float] | None:
-    period, busy = pair.metrics["period_s"], pair.metrics.get("busy_s")
-    if not (busy and busy.baseline and busy.candidate and period.baseline and period.candidate):
-        return None
-    shares = max(0.0, 1 - busy.baseline / period.baseline), max(0.0, 1 - busy.candidate / period.candidate)
-    return shares if abs(shares[0] - shares[1]) >= 0.05 else None
+def _idle_shares(match: Match) -> tuple[float, float] | None:
+    before, after = idle_share(match.baseline.phase), idle_share(match.candidate.phase)
+    return None if before is None or after is None or abs(before - after) < 0.05 else (before, after)
 
 
 def _clause(what: str, metric: PairedMetric) -> str:
     change = metric.change or 0.0
     values = f"{quantity(metric.baseline, 's')} to {quantity(metric.candidate, 's')}"
-    if abs(change) < _NO_CHANGE or _is_noise(metric):
+    if abs(change) < _NO_CHANGE or paired.within_noise(metric):
         return f"makes no clear difference to {what} ({values})"
     times = f", {factor(1 / (1 + change))} as fast" if -1 < change <= -1 / 3 else ""
     return f"{'shortens' if change < 0 else 'lengthens'} {what} by {percent(abs(change))} ({values}{times})"

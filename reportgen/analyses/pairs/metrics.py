@@ -65,7 +65,9 @@ def is_known(metric: PairedMetric | None) -> bool:
 
 
 def within_noise(metric: PairedMetric) -> bool:
-    return metric.interval is not None and metric.interval[0] <= 0 <= metric.interval[1]
+    """With fewer than three samples an interval is too wide to say anything, and the sample count is the caveat."""
+    enough = min(count or 0 for count in metric.counts) >= 3
+    return enough and metric.interval is not None and metric.interval[0] <= 0 <= metric.interval[1]
 
 
 def iteration_caveats(*sides: Workload) -> Iterator[str]:
