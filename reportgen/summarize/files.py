@@ -18,14 +18,12 @@ from reportgen.model.summary import FileSummary
 from reportgen.readers.finding import FoundFile
 from reportgen.readers.registry import claimants
 from reportgen.readers.shared.source import Source
+from reportgen.readers.shared.unknown import why_unclaimed
 from reportgen.summarize.run import summarize_run
 
 # Hashing a gigabyte would take a fifth as long as reading it.
 LARGEST_HASHED_BYTES = 100_000_000
 
-_UNKNOWN = InputError(
-    "no reader knows this format.", None, "docs/formats.md lists the formats, and how to capture each."
-)
 _EMPTY = InputError("it is empty.", None, "Check that the tool finished, and capture again.")
 
 
@@ -50,7 +48,7 @@ def summarize_file(task: FileTask, on_progress: Callable[[int], None] | None = N
     try:
         readers = claimants(source)
         if not readers:
-            return _refused(entry, _UNKNOWN, rejected=file.named)
+            return _refused(entry, why_unclaimed(source), rejected=file.named)
         entry = replace(entry, format=readers[0].name)
         runs = readers[0].read(source)
         share = task.budget_share / max(len(runs), 1)
