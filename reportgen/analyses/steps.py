@@ -94,12 +94,13 @@ def _lasting(levels: Values, cuts: list[int], bar: float, floor: float) -> list[
     return [
         edges[index + 1]
         for index in range(len(strengths))
-        if _is_sudden(levels, *edges[index : index + 3], shift=medians[index + 1] - medians[index])
+        if _is_sudden(levels, edges[index : index + 3], medians[index + 1] - medians[index])
     ]
 
 
-def _is_sudden(levels: Values, start: int, cut: int, end: int, shift: float) -> bool:
+def _is_sudden(levels: Values, edges: list[int], shift: float) -> bool:
     """A slow drift also parts two stretches, but no one commit is to blame for it."""
+    start, cut, end = edges
     before = np.median(levels[max(start, cut - _NEARBY_RUNS) : cut])
     after = np.median(levels[cut : min(end, cut + _NEARBY_RUNS)])
     return bool((after - before) / shift > 0.6)

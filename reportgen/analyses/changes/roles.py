@@ -21,7 +21,8 @@ def least_region_s(run: MeasuredRun) -> float:
     """The total time from which a region is a result. Beside timed kernels none is: it holds start-up and waiting."""
     if any(one.metric == "time" for subject in run.subjects if subject.kind != "region" for one in subject.readings):
         return float("inf")
-    return _LEAST_REGION_SHARE * max((_total(one) for subject in run.subjects for one in subject.readings), default=0)
+    totals = (_total(subject.readings[0]) for subject in run.subjects if subject.kind == "region")
+    return _LEAST_REGION_SHARE * max(totals, default=0)
 
 
 def is_result(subject: Subject, reading: Reading, least_region_s: float) -> bool:

@@ -25,6 +25,7 @@ from reportgen.model.results.changes import Change
 NoiseTable = Mapping[int, RunNoise]
 
 MOVED = ("regressed", "improved")
+ONE_SIDED = ("added", "removed")
 # A change without a verdict is worth words from this stake on, which for a kernel is about 1% of its run.
 NOTABLE_STAKE = 0.01
 
@@ -48,6 +49,7 @@ def stakes(changes: Sequence[Change]) -> dict[str, float]:
     found = {}
     for change in changes:
         size = abs(math.log1p(change.effect)) if change.effect is not None and change.effect > -1 else 0.0
+        size = 1.0 if change.verdict in ONE_SIDED and change.kind == "kernel" else size
         whole = totals[change.run, change.metric] if change.kind == "kernel" else 0.0
         found[change.id] = size * total(change) / whole if whole > 0 else size
     return found

@@ -127,13 +127,13 @@ def _tested(question: Question, evidence: Evidence, p_value: float, between: Spr
     if question.noise and (widened := question.noise.floor) > floor:
         floor, named = widened, f"the {_share(widened)} floor (widened to the noise of {question.noise.runs} runs)"
     effect = effect_of(question.base, question.new) or 0.0
-    if _is_same(question.base, question.new):
+    if abs(effect) < 1e-4 and _is_same(question.base, question.new):
         verdict, reason = _SAME
     elif abs(effect) <= floor + 1e-12:
         verdict, reason = _within_floor(question, evidence, floor, named)
     elif p_value > ALPHA and between and between.variance > evidence.spreads[0].variance:
         moves = f"results vary by about {_share(math.sqrt(between.variance))} between these runs"
-        verdict, reason = "inconclusive", f"Beyond {named}, but {moves}, so it may be chance (p = {p_value:.2g})."
+        verdict, reason = "inconclusive", f"Beyond {named}, but {moves}, so it may be chance."
     else:
         verdict, reason = _beyond_floor(question, evidence, p_value, floor, named)
     if evidence.paired and (verdict, reason) != _SAME:
@@ -146,7 +146,7 @@ def _is_same(base: Reading, new: Reading) -> bool:
     figures = [
         (getattr(base, name), getattr(new, name)) for name in ("count", "median", "mean", "stddev", "min", "max")
     ]
-    return all(old == now or (None not in (old, now) and math.isclose(old, now, rel_tol=1e-5)) for old, now in figures)
+    return all(math.isclose(*pair, rel_tol=1e-5) for pair in figures if None not in pair)
 
 
 def _within_floor(question: Question, evidence: Evidence, floor: float, named: str) -> tuple[Verdict, str]:
@@ -178,7 +178,10 @@ def _beyond_floor(
     if not _clears(evidence.cautious, floor):
         return "inconclusive", f"Beyond {named}, but the interval reaches back within it. More samples would settle it."
     if p_value > ALPHA:
-        return "inconclusive", f"Beyond {named}, but among this many metrics it may be chance (p = {p_value:.2g})."
+        return (
+            "inconclusive",
+            f"Beyond {named}, but among this many metrics it may be chance (corrected p = {p_value:.2g}).",
+        )
     if new.better is None:
         return "inconclusive", f"It moved beyond {named}, but which way is better is unknown. Set it under [[metric]]."
     if scarce:

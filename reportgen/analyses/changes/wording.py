@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from reportgen.analyses.changes.floors import applies
 from reportgen.analyses.changes.matching import Match
-from reportgen.analyses.changes.rows import MOVED, NOTABLE_STAKE, mismatch
+from reportgen.analyses.changes.rows import MOVED, NOTABLE_STAKE, ONE_SIDED, mismatch
 from reportgen.analyses.changes.verdicts import SCARCE
 from reportgen.model.change_words import effect_text, metric_title, samples_text, side_title
 from reportgen.model.config import CompareSetting
@@ -16,6 +16,7 @@ from reportgen.model.results.changes import Change, Comparison
 from reportgen.model.results.remarks import Finding
 
 _MOST_TOLD = 3
+_LARGE_SHARE = 0.1
 # This many metrics, nearly all moving one way, point at the machine as much as at the code.
 _CROWD, _CROWD_SHARE = 8, 0.9
 
@@ -26,23 +27,44 @@ def findings(comparison: Comparison, changes: Sequence[Change], stake: Mapping[s
     # One change for each subject, since its other metrics mostly follow.
     first: dict[tuple[str, str], Change] = {}
     for change in changes:
-        if change.gated or (change.inferred and change.kind != "iteration" and change.verdict in MOVED):
+        if change.gated or (change.inferred and change.verdict in MOVED):
             first.setdefault((change.run, change.name), change)
-    leading = sorted(first.values(), key=lambda change: (change.metric != "time", -stake[change.id]))
-    regressed = [change for change in leading if change.gated and change.verdict == "regressed"]
+    leading = sorted(first.values(), key=lambda change: (change.verdict not in MOVED, -stake[change.id]))
+    failing = [change for change in leading if change.gated and change.verdict == "regressed"]
     notable = [
         change
         for change in leading
+        if _is_beyond_floor(change) and stake[change.id] >= NOTABLE_STAKE
         if not (change.gated and change.verdict == "regressed")
-        and (change.verdict in MOVED or (_is_beyond_floor(change) and stake[change.id] >= NOTABLE_STAKE))
     ]
     worse, better = ([change for change in notable if _is_worse(change) == side] for side in (True, False))
-    better.sort(key=lambda change: change.verdict not in MOVED)
-    told = [*regressed[:_MOST_TOLD], *worse[:1], *better[:1]][:_MOST_TOLD]
-    found = [_about(change, summaries) for change in told]
+    told = [*failing[:_MOST_TOLD], *worse[:1], *better[:1]][:_MOST_TOLD]
     # What may be noise never opens the report.
-    ahead = [finding for change, finding in zip(told, found, strict=True) if change.verdict in MOVED]
-    return [*ahead, _tally(comparison, changes), *(finding for finding in found if finding not in ahead)]
+    return [
+        *(_about(change, summaries) for change in told if change.verdict in MOVED),
+        _tally(comparison, changes),
+        *(_about(change, summaries) for change in told if change.verdict not in MOVED),
+        *_large_newcomer(changes, stake),
+    ]
+
+
+def _large_newcomer(changes: Sequence[Change], stake: Mapping[str, float]) -> Iterator[Finding]:
+    """Work that moved to another kernel would otherwise pass for a gain, or go unseen."""
+    compared = {change.name for change in changes if change.verdict not in ONE_SIDED}
+    runs = {change.run for change in changes if change.method}
+    for change in changes:
+        is_large = change.kind == "kernel" and change.metric == "time" and stake[change.id] >= _LARGE_SHARE
+        if is_large and change.verdict == "added" and change.name not in compared and change.run in runs:
+            time = quantity(change.candidate, change.unit)
+            yield Finding(
+                text=f"{change.label} is new and takes {time} per launch. With no baseline, it cannot fail the gate.",
+                basis="measured",
+                samples=counted(change.candidate_count or 1, "launch"),
+                page="changes",
+                subject=change.id,
+                weight=0.9,
+            )
+            return
 
 
 def _is_beyond_floor(change: Change) -> bool:
@@ -122,9 +144,9 @@ def callouts(matches: Sequence[Match], changes: Sequence[Change], settings: Comp
     run_pairs = {(id(base.run), id(new.run)): (base.run, new.run) for base, new, _ in matches if base and new}
     for reason in dict.fromkeys(filter(None, (mismatch(*pair) for pair in run_pairs.values()))):
         yield f"{reason} Those figures stand side by side, with no verdict."
-    if any((base.device is None) != (new.device is None) for base, new in run_pairs.values()):
+    if any((base.device is None) != (new.device is None) for base, new in run_pairs.values() if base.tool == new.tool):
         yield "Only one side names its device, so the two are assumed to be the same."
-    if inferred := [change.label for change in changes if change.inferred and change.kind != "iteration"]:
+    if inferred := [one.label for one in changes if one.inferred and one.method and one.kind != "iteration"]:
         names = listed(list(dict.fromkeys(inferred)), 3)
         yield (
             f"The pairing of {names} is inferred, so it cannot fail the gate. "

@@ -1,4 +1,4 @@
-"""The trends page: per device, each metric over the recorded runs, with its steps. templates/js/trends.js draws them."""
+"""The trends page: per device, each metric over the recorded runs, with its steps. Its script draws the charts."""
 
 from __future__ import annotations
 
