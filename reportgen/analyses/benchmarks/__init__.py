@@ -29,12 +29,12 @@ def analyze(runs: Sequence[RunResult], config: Config) -> Outcome[None]:
     }
     for run in with_benchmarks:
         free = [benchmark for benchmark in run.benchmarks if (run.id, benchmark.name) not in swept]
-        outcome.findings += rivals.findings_for(run, free, f"{run.label}: " if len(with_benchmarks) > 1 else "")
+        outcome.findings += rivals.findings_for(run, free, run.label if len(with_benchmarks) > 1 else "")
         if notice := _noise(run):
             outcome.warnings.append(notice)
     with_regions = [run for run in runs if run.regions]
     for run in with_regions:
-        if finding := regions.finding_for(run, f"{run.label}: " if len(with_regions) > 1 else ""):
+        if finding := regions.finding_for(run, f"In {run.label}, the" if len(with_regions) > 1 else "The"):
             outcome.findings.append(finding)
     return outcome
 

@@ -11,16 +11,14 @@ _MOST_NAMED = 3
 _LONGEST_NAME = 60
 
 
-def finding_for(run: RunResult, prefix: str) -> Finding | None:
+def finding_for(run: RunResult, opening: str) -> Finding | None:
     timed = [region for region in run.regions if region.total_s]
     if not timed:
         if not run.regions or run.kernels:
             return None
         top = max(run.regions, key=lambda region: region.calls)
-        text = f"No host region has a time on record; {_name(top)} has the most calls ({top.calls:,})."
-        return Finding(
-            text=prefix + text, basis="measured", samples=counted(len(run.regions), "region"), page="regions"
-        )
+        text = f"{opening} host regions have no time on record; {_name(top)} has the most calls ({top.calls:,})."
+        return Finding(text=text, basis="measured", samples=counted(len(run.regions), "region"), page="regions")
     # A region's total includes what it calls, so only self times add up and point at the code to look at.
     by_self = all(region.self_s is not None for region in timed) and any(
         region.self_s != region.total_s for region in timed
@@ -35,7 +33,7 @@ def finding_for(run: RunResult, prefix: str) -> Finding | None:
         parts.append(f"{_name(region)} ({quantity(seconds[region.name], 's')}{share}{threads})")
     several = f"host regions with most {'self' if by_self else 'total'} time are"
     return Finding(
-        text=f"{prefix}The {several if len(ranked) > 1 else 'only timed host region is'} {listed(parts)}.",
+        text=f"{opening} {several if len(ranked) > 1 else 'only timed host region is'} {listed(parts)}.",
         basis="measured",
         samples=counted(sum(region.calls for region in ranked), "call"),
         page="regions",

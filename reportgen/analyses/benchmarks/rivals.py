@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from os.path import commonprefix
 from typing import NamedTuple
 
 from reportgen.analyses.differences import Estimate, estimate, gain
 from reportgen.analyses.sweeps.verdicts import interval_words
-from reportgen.analyses.sweeps.vocabulary import is_baseline, role_of, words
+from reportgen.analyses.sweeps.vocabulary import is_baseline, names_data, role_of, words
 from reportgen.model import names
 from reportgen.model.formatting import counted, factor, listed, quantity
 from reportgen.model.metric import Metric
@@ -22,7 +21,6 @@ _MOST_GROUPS = 3
 _SHORT_START = 8
 _EMPTY_WORDS = {"bm", "test", "bench", "benchmark"}
 _LAST_PART = re.compile(r"(.+)[/_\-:\[]([A-Za-z][^/_\-:\[]*)")
-_TYPE = re.compile(r"(?:[uifc]|u?int|float|bf|fp)\d+(?:_t)?|u?int|float|double|half|char|short|long", re.IGNORECASE)
 
 
 class Result(NamedTuple):
@@ -44,7 +42,8 @@ class Result(NamedTuple):
         return self.metric_name, self.metric.unit, self.metric.better
 
 
-def findings_for(run: RunResult, benchmarks: Sequence[Benchmark], prefix: str) -> Iterator[Finding]:
+def findings_for(run: RunResult, benchmarks: Sequence[Benchmark], place: str) -> Iterator[Finding]:
+    """`place` names the run, where the report has several."""
     results = sorted(_results(benchmarks), key=lambda result: result.name)
     groups = defaultdict(list)
     for result in results:
@@ -52,11 +51,11 @@ def findings_for(run: RunResult, benchmarks: Sequence[Benchmark], prefix: str) -
             groups[result.kind, _task(run, result.benchmark)].append(result)
     rivalries = sorted((group for group in groups.values() if len(group) > 1), key=len, reverse=True)
     for rank, group in enumerate(rivalries[:_MOST_GROUPS]):
-        yield _contest(run, group, prefix, (6 - rank) / 10)
+        yield _contest(run, group, place, (6 - rank) / 10)
     compared = {result.name for group in rivalries[:_MOST_GROUPS] for result in group}
     rest = [result for result in results if result.name not in compared]
     if rest:
-        yield _overview(run, rest, prefix, is_all=len(rest) == len(run.benchmarks))
+        yield _overview(run, rest, place, is_all=len(rest) == len(run.benchmarks))
 
 
 def _results(benchmarks: Sequence[Benchmark]) -> Iterator[Result]:
@@ -73,7 +72,7 @@ def _task(run: RunResult, benchmark: Benchmark) -> Hashable:
         (key, value)
         for key, value in sorted(benchmark.parameters.items())
         if role_of(key) not in ("unroll", "tuning")
-        and (not isinstance(value, str) or role_of(key) in ("size", "label") or _is_data(value))
+        and (not isinstance(value, str) or role_of(key) in ("size", "label") or names_data(value))
     )
     if len(fixed) < len(benchmark.parameters):
         return benchmark.family, fixed
@@ -92,18 +91,13 @@ def _task(run: RunResult, benchmark: Benchmark) -> Hashable:
     return benchmark.name
 
 
-def _is_data(value: str) -> bool:
-    """Whether a word stands for other data, as a type or a shape does, and not for another method."""
-    return _TYPE.fullmatch(value) is not None or not value[:1].isalpha()
-
-
 def _is_method(word: str, separator: str) -> bool:
     """`sort/radix` and `sum_simd` name a method. `list_insert` beside `list_erase` names another task."""
     methods = ("simd", "avx", "sse", "neon", "fast", "opt", "tiled", "fused", "unfused", "vector", "parallel", "unroll")
-    return not _is_data(word) and (separator in "/[" or is_baseline(word) or word.lower().startswith(methods))
+    return not names_data(word) and (separator in "/[" or is_baseline(word) or word.lower().startswith(methods))
 
 
-def _contest(run: RunResult, group: list[Result], prefix: str, weight: float) -> Finding:
+def _contest(run: RunResult, group: list[Result], place: str, weight: float) -> Finding:
     better = group[0].metric.better
     assert better is not None
     best, *others = sorted(group, key=lambda result: result.estimate.value * (1 if better == "lower" else -1))
@@ -132,7 +126,7 @@ def _contest(run: RunResult, group: list[Result], prefix: str, weight: float) ->
             text += f"; {listed([*map(own, tied)], 3)} {verb} with it within {margin}"
         text, figure = f"{text}.", factor(found.value)
     return Finding(
-        text=f"{prefix}{f'In {task[:-1]}, ' if task else ''}{text}",
+        text=_placed(text, f"{task[:-1]} ({place})" if task and place else task[:-1] or place),
         basis="measured",
         samples=_samples(group),
         page="benchmarks",
@@ -143,18 +137,23 @@ def _contest(run: RunResult, group: list[Result], prefix: str, weight: float) ->
     )
 
 
+def _placed(text: str, place: str) -> str:
+    return f"In {place}, {text}" if place else text
+
+
 def _is_untuned(result: Result) -> bool:
     return is_baseline("".join(words(result.name)[-1:]))
 
 
 def _shared_start(names: Sequence[str]) -> str:
     """What all names start with, up to a slash or a space, where it is long enough to be worth saying once."""
-    shared = commonprefix(names)
+    first, last = min(names), max(names)
+    shared = first[: next((index for index, letter in enumerate(first) if letter != last[index]), len(first))]
     start = shared[: max(shared.rfind("/"), shared.rfind(" ")) + 1]
     return start if len(start) > _SHORT_START and start not in names else ""
 
 
-def _overview(run: RunResult, results: list[Result], prefix: str, is_all: bool) -> Finding:
+def _overview(run: RunResult, results: list[Result], place: str, is_all: bool) -> Finding:
     kind = Counter(result.kind for result in results).most_common(1)[0][0]
     alike = sorted((result for result in results if result.kind == kind), key=lambda result: result.estimate.value)
     low, high = alike[0], alike[-1]
@@ -165,11 +164,15 @@ def _overview(run: RunResult, results: list[Result], prefix: str, is_all: bool) 
         text = listed([f"{r.name} {verb[r.metric.unit == 's']} {r.value}" for r in results]) + "."
     else:
         shown = alike
-        which = f"The {len(alike):,}" if len(alike) == len(run.benchmarks) else f"{len(alike):,} of the"
+        which = (
+            f"{'the' if place else 'The'} {len(alike):,}"
+            if len(alike) == len(run.benchmarks)
+            else f"{len(alike):,} of the"
+        )
         verb_phrase = "take" if is_time else "range"
         text = f"{which} benchmarks {verb_phrase} from {low.value} ({low.name}) to {high.value} ({high.name})."
     return Finding(
-        text=prefix + text,
+        text=_placed(text, place),
         basis="measured",
         samples=_samples(shown),
         page="benchmarks",

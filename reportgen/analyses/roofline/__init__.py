@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec import structs
 
@@ -15,10 +15,10 @@ from reportgen.analyses.roofline.threads import thread_scaling
 from reportgen.analyses.sweeps.experiments import find_experiments
 from reportgen.analyses.sweeps.labels import family_label, series_label
 from reportgen.model.config import Config
-from reportgen.model.formatting import counted, listed
+from reportgen.model.formatting import counted
 from reportgen.model.ids import anchor
 from reportgen.model.results.remarks import Notice
-from reportgen.model.results.rooflines import Roof, Roofline, RooflinePoint
+from reportgen.model.results.rooflines import Roofline, RooflinePoint
 from reportgen.model.results.runs import RunResult
 
 _MOST_FINDINGS = 8

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from reportgen.analyses.sweeps.judging import Judged
 from reportgen.analyses.sweeps.labels import spelled
+from reportgen.analyses.sweeps.leader import MOST_COMPARED, leader_words
 from reportgen.analyses.sweeps.verdicts import at, baseline_words, knee_words, misfit_words, voice_of
 from reportgen.model.formatting import counted, factor, listed, quantity
 from reportgen.model.results.remarks import Finding
@@ -127,20 +128,30 @@ def _alike_knees(bent: Sequence[Judged]) -> list[tuple[str, list[str]]]:
 
 
 def _described(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
-    unknown = "" if sweep.better else " With no unit or direction given, nothing is called best."
-    weight = 0.7 if sweep.better else 0.5
     if len(judged) == 1:
-        return Headline(f"{sweep.label} {judged[0].predicate}{unknown}", weight)
+        text = f"{sweep.label} {judged[0].predicate}"
+    elif sweep.work == "fixed" and all(each.series.second_value is not None for each in judged):
+        # The curves are one setting at several sizes, and the largest size matters most.
+        text = f"{sweep.label}, at {judged[-1].series.name}, {judged[-1].predicate}"
+    elif not sweep.unit and len({id(each.measured) for each in judged}) > MOST_COMPARED:
+        # Columns without units may hold quite different things.
+        text = f"{sweep.label} are drawn against {sweep.parameter}."
+    else:
+        text = leader_words(sweep, judged) or _at_the_end(sweep, judged)
+    if sweep.better:
+        return Headline(text, 0.7)
+    return Headline(f"{text} With no unit or direction given, nothing is called best.", 0.5)
+
+
+def _at_the_end(sweep: Sweep, judged: Sequence[Judged]) -> str:
     reach = Counter(point.x for each in judged for point in each.series.points)
     x = max(reach, key=lambda value: (reach[value], value))
     ends = sorted((point.y, each.series.name) for each in judged for point in each.series.points if point.x == x)
-    if len(ends) > _MOST_NAMED - 2:
+    if len(ends) > MOST_COMPARED:
         values = "between " + " and ".join(f"{quantity(y, sweep.unit)} ({name})" for y, name in (ends[0], ends[-1]))
     else:
         values = listed([f"{quantity(y, sweep.unit)} ({name})" for y, name in ends])
-    lines = sum(each.series.slope is not None for each in judged)
-    course = f"rises along a line with {sweep.parameter}" if lines == len(judged) else ""
     place = at(judged[0].measured, x)
-    if course:
-        return Headline(f"{sweep.label}: {sweep.metric} {course}; at {place} it is {values}.{unknown}", weight)
-    return Headline(f"{sweep.label}: at {place}, {sweep.metric} is {values}.{unknown}", weight)
+    if all(each.series.slope is not None for each in judged):
+        return f"{sweep.label}: {sweep.metric} rises along a line with {sweep.parameter}; at {place} it is {values}."
+    return f"{sweep.label}: at {place}, {sweep.metric} is {values}."

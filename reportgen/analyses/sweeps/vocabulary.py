@@ -31,6 +31,7 @@ _BASELINE = re.compile(
     re.IGNORECASE,
 )
 _AUTOMATIC = re.compile(r"auto(?:matic)?|full|all|max|pragma|compiler|native|dynamic", re.IGNORECASE)
+_TYPE = re.compile(r"(?:[uifc]|u?int|float|bf|fp)\d+(?:_t)?|u?int|float|double|half|char|short|long", re.IGNORECASE)
 _LIBRARY = re.compile(
     r"\b(?:at|at_cuda_detail|native|c10|caffe2|cutlass\w*|cute|cub|thrust|cudnn\w*|cublas\w*|cusparse\w*|Eigen|ck"
     r"|ck_tile|rocprim|hipcub|tensorflow|xla|flash|pytorch_flash|flashinfer|vllm|tensorrt_llm|Kokkos|RAJA|internal)::"
@@ -68,6 +69,11 @@ def is_baseline(label: str) -> bool:
 def is_setting(label: str) -> bool:
     """Whether a word is one that people put in the place of a factor, such as `no` or `auto`."""
     return is_baseline(label) or _AUTOMATIC.fullmatch(label) is not None
+
+
+def names_data(value: str) -> bool:
+    """Whether a word stands for other data, as a type or a shape does, and not for another method."""
+    return _TYPE.fullmatch(value) is not None or not value[:1].isalpha()
 
 
 def is_library_kernel(base: str) -> bool:

@@ -1,0 +1,99 @@
+import pytest
+
+from reportgen.analyses import roofline
+from reportgen.model.config import Config, PeakSetting
+from reportgen.model.errors import InputError
+from tests.analyses.roofline.machines import G, cpu, gpu
+
+
+def analyzed(*runs, **peaks):
+    return roofline.analyze(runs, Config(peaks=(PeakSetting(**peaks),) if peaks else ()))
+
+
+def primary(result):
+    return {point.name: point for point in result.points if point.primary}
+
+
+def test_each_point_is_judged_by_its_own_roof_and_never_clamped():
+    one, eight = map(primary, analyzed(cpu()).results)
+    judged = [(p.attainable_flop_per_s / G, p.share, p.bound) for p in (one["blur"], eight["blur"], one["dot"])]
+    assert judged == [(100, 0.8, "compute"), (400, 0.9, "memory"), (12.5, 1.2, "memory")]
+    assert (one["dot"].flags, eight["blur"].flags) == (("above roof",), ("noisy",))
+
+
+def test_a_point_from_a_cache_is_not_judged_by_main_memory():
+    cached = next(point for point in analyzed(cpu()).results[1].points if (point.name, point.level) == ("dot", "l1"))
+    assert (cached.attainable_flop_per_s, cached.compute_share, cached.flags) == (None, 0.25, ())
+
+
+def test_thread_scaling():
+    scaling = {each.name: (each.speedup, each.efficiency) for each in analyzed(cpu()).results[1].thread_scaling}
+    assert (scaling["blur"], scaling["peak"], scaling["copy"]) == ((4.5, 4.5 / 8), (8, 1), (2, 0.25))
+
+
+def test_findings_and_warnings():
+    outcome = analyzed(cpu())
+    assert [finding.text for finding in outcome.findings] == [
+        "blur turns memory-bound at 8 threads; dot exceeds its roof (120% at 1 thread), so that roof does not "
+        "describe it.",
+        "Share of the roof at 8 threads: blur 90% and dot 75% (memory-bound); horner 50% (compute-bound).",
+        "From 1 to 8 threads, kernels speed up 2.00× (dot) to 8.00× (horner); the compute peak scales 8.00× and "
+        "bandwidth scales 2.00× to 3.20×.",
+        "horner runs no faster with its data in a cache, so its limit is in the core.",
+    ]
+    assert [warning.text.removeprefix("In cpu.json, ") for warning in outcome.warnings] == [
+        "dot at 1 thread (120%) lies above its roof.",
+        "the copy roof at 8 threads (-20.0%) moved between two timings, so the machine was not steady.",
+        "blur at 8 threads is noisy (cv over 5%).",
+    ]
+
+
+def test_counters_give_a_point_for_each_precision_and_level():
+    (result,) = analyzed(gpu()).results
+    own = {(point.precision, point.level): point.intensity for point in result.points if point.name == "stream"}
+    assert own == {("fp32", "dram"): 0.5, ("fp32", "l2"): 0.25, ("fp64", "dram"): 1 / 800, ("fp64", "l2"): 1 / 1600}
+    points = primary(result)
+    assert (points["stream"].share, points["stream"].bound) == (pytest.approx(0.8), "memory")
+    assert (points["nbody"].share, points["nbody"].compute_roof) == (pytest.approx(0.2), "fp64")
+
+
+def test_uncounted_tensor_work_gets_no_verdict():
+    (result,) = analyzed(gpu()).results
+    matmul = primary(result)["matmul"]
+    assert (matmul.bound, matmul.nearest_share, matmul.flags) == (None, None, ("tensor work not counted",))
+    assert "tensor-core work: matmul" in result.caveats[0]
+    assert "Not drawn: 1 kernel" in result.caveats[1]
+
+
+def test_no_peak_is_invented():
+    outcome = analyzed(gpu(with_roofs=False))
+    assert {(point.attainable_flop_per_s, point.bound) for point in outcome.results[0].points} == {(None, None)}
+    assert outcome.findings == []
+
+
+def test_the_configs_peaks_replace_the_files():
+    outcome = analyzed(gpu(), match="Model *", dram="2 TB/s")
+    assert primary(outcome.results[0])["stream"].share == pytest.approx(0.4)
+    assert outcome.findings[0].text.startswith("stream reaches only 40% of its memory roof (400 GFLOP/s of 1.00 T")
+
+
+def test_one_peak_gives_a_share_but_no_bound():
+    outcome = analyzed(gpu(with_roofs=False), dram="1000 GB/s")
+    assert outcome.findings[0].text.startswith("stream reaches 80% of the DRAM bandwidth.")
+    assert primary(outcome.results[0])["stream"].bound is None
+
+
+@pytest.mark.parametrize("text", ["900", "9 TFLOP/s", "0 GB/s", "fast"])
+def test_a_peak_needs_a_number_and_the_right_unit(text):
+    with pytest.raises(InputError, match="unit of B/s"):
+        analyzed(gpu(), dram=text)
+
+
+def test_peaks_for_another_device_are_not_used():
+    outcome = analyzed(gpu(with_roofs=False), match="Model 8", dram="1 TB/s")
+    assert outcome.results[0].roofs == ()
+    assert "match no run or device" in outcome.warnings[0].text
+
+
+def test_with_several_machines_findings_name_their_run():
+    assert {finding.text.partition(":")[0] for finding in analyzed(cpu(), gpu()).findings} == {"cpu.json", "gpu.csv"}

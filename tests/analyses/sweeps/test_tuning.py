@@ -1,0 +1,102 @@
+"""Fixed work: the best value, ties, references and their wording."""
+
+import random
+
+import pytest
+from msgspec.structs import replace
+
+from reportgen.model.metric import single
+from tests.analyses.sweeps.experiments import TUNED, US, analyzed, named, only_series, parameterised, samples
+from tests.builders import benchmark, kernel
+
+
+def readings(values, unit, better=None):
+    rows = parameterised("f", "unroll", dict.fromkeys(values, 1))
+    metrics = [{"result": single(value, unit, better)} for value in values.values()]
+    return tuple(replace(row, metrics=own) for row, own in zip(rows, metrics, strict=True))
+
+
+def test_best_speedup_ties_and_where_it_turns_worse():
+    outcome = analyzed(benchmarks=parameterised("BM_blur", "unroll", TUNED))
+    series = only_series(outcome)
+    assert (series.best_x, series.ties, series.worse_from_x) == (8, (4,), 16)
+    low, high = series.speedup.interval
+    assert 2.4 < low < 2.5 < high < 2.6
+    text = outcome.findings[0].text
+    assert text.startswith("BM_blur is fastest at unroll = 8 (40.0 µs): 2.50× faster than unroll = 1 (100 µs")
+    assert text.endswith("4 ties with 8 within noise; it is slower from 16 on.")
+
+
+@pytest.mark.parametrize(
+    ("plain_us", "words"),
+    [
+        (80, "2.00× faster than no unrolling"),
+        (40.1, "yet no better than no unrolling"),
+        (20, "yet 2.00× slower than no"),
+    ],
+)
+def test_the_variant_without_unrolling_is_the_baseline(plain_us, words):
+    outcome = analyzed(benchmarks=parameterised("BM_blur", "unroll", TUNED | {"no": plain_us, "auto": 70}))
+    assert [reference.label for reference in only_series(outcome).references] == ["auto", "no"]
+    assert words in outcome.findings[0].text
+
+
+def test_a_reference_that_beats_every_factor_is_named():
+    outcome = analyzed(benchmarks=named("./blur_{}", TUNED | {"auto": 20}))
+    assert "./blur_auto is 2.00× faster than that" in outcome.findings[0].text
+
+
+def test_another_kernel_with_the_same_prefix_is_no_reference():
+    rows = tuple(kernel(f"blur_{x}", samples(time)) for x, time in (TUNED | {"init": 1}).items())
+    assert only_series(analyzed(kernels=rows)).references == ()
+
+
+def test_the_config_states_the_baseline():
+    series = only_series(analyzed(benchmarks=named("./blur_{}", TUNED), setting={"baseline": 2}))
+    assert series.speedup.value == pytest.approx(1.5)
+
+
+def test_higher_is_better_for_a_rate_and_single_readings_tie_within_five_percent():
+    series = only_series(analyzed(benchmarks=readings({1: 100, 2: 290, 4: 300, 8: 200}, "B/s")))
+    assert (series.best_x, series.ties, series.speedup.value, series.speedup.interval) == (4, (2,), 3, None)
+
+
+def test_with_no_unit_nothing_is_best():
+    outcome = analyzed(benchmarks=readings({1: 100, 2: 50, 4: 70}, None))
+    assert only_series(outcome).best_x is None
+    assert "nothing is called best" in outcome.findings[0].text
+
+
+def test_registers_stand_beside_the_turn_for_the_worse():
+    rows = [kernel(f"f_u{x}", samples(time), counters={"registers": 32 if x < 16 else 96}) for x, time in TUNED.items()]
+    assert "slower from 16 on (registers 32 to 96)" in analyzed(kernels=tuple(rows)).findings[0].text
+
+
+def test_an_unroll_factor_that_only_does_harm_is_still_fixed_work():
+    outcome = analyzed(benchmarks=parameterised("f", "unroll", {1: 40, 2: 42, 4: 45, 8: 60, 16: 130}))
+    assert (outcome.results[0].work, only_series(outcome).best_x) == ("fixed", 1)
+
+
+def test_pure_noise_seldom_gives_a_winner():
+    generator = random.Random(1)
+    wins = 0
+    for _ in range(100):
+        times = {x: [generator.gauss(100, 8) * US for _ in range(10)] for x in TUNED}
+        speedup = only_series(analyzed(benchmarks=tuple(benchmark(f"f_u{x}", times[x]) for x in times))).speedup
+        wins += bool(speedup and speedup.clear)
+    assert wins <= 5
+
+
+def test_a_flat_unnamed_parameter_is_no_headline():
+    flat = {0: 100, 10: 99, 20: 100, 30: 101, 40: 125, 50: 100}
+    (finding,) = analyzed(benchmarks=parameterised("BM_filter", "arg1", flat)).findings
+    assert finding.weight < 0.4
+
+
+def test_series_with_different_best_values_are_each_named():
+    rows = parameterised("f", "unroll", TUNED, type="float") + parameterised(
+        "f", "unroll", TUNED | {2: 25}, type="double"
+    )
+    assert analyzed(benchmarks=rows).findings[0].text == (
+        "f is fastest at unroll = 2 (double) and 8 (float). The largest gain is 4.00× over unroll = 1, for double."
+    )
