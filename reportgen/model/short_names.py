@@ -31,7 +31,7 @@ def short_names(names: Iterable[str]) -> dict[str, str]:
     by_stem: dict[str, list[str]] = defaultdict(list)
     for name in sorted(set(names)):
         by_stem[_stem(name)].append(name)
-    short = {}
+    short: dict[str, str] = {}
     for stem, same in by_stem.items():
         short |= dict(zip(same, [stem] if len(same) == 1 else _told_apart(stem, same), strict=True))
     counts, seen = Counter(short.values()), Counter[str]()

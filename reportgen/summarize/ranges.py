@@ -101,7 +101,8 @@ def _cut(marks: HostRanges, work: Rows, launched_ns: NDArray[np.int64], name: st
             whole[edge] = sizes[edge] >= np.median(sizes[sizes > 0]) / 2
     inside &= whole[mark]
     held = np.flatnonzero(inside)
-    evidence = f'{counted(int(whole.sum()), "range")} named "{name}" launched {len(held):,} of {len(work):,} kernels and graphs.'
+    ranges = counted(int(whole.sum()), "range")
+    evidence = f'{ranges} named "{name}" launched {len(held):,} of {len(work):,} kernels and graphs.'
     cut = Cut(
         work[inside],
         (np.cumsum(whole) - 1)[mark[inside]],

@@ -74,4 +74,5 @@ def _launch_latencies_s(trace: Trace, idle: Idle) -> NDArray[np.float64]:
     rows, length_ns = idle.rows[idle.attributed], idle.length_ns[idle.attributed]
     latency_ns = gpu.start_ns[rows] - calls.start_ns[trace.call[rows]]
     is_launch = (gpu.activity[rows] == Activity.KERNEL) | (gpu.activity[rows] == Activity.GRAPH)
-    return latency_ns[is_launch & (latency_ns >= 0) & (latency_ns <= length_ns)] / NS_PER_S
+    latencies_s: NDArray[np.float64] = latency_ns[is_launch & (latency_ns >= 0) & (latency_ns <= length_ns)] / NS_PER_S
+    return latencies_s

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from reportgen.analyses.captures.likeness import best_of, by_identity, contradict, devices_differ, geometries
+from reportgen.analyses.captures.likeness import best_of, by_identity, contradict, devices_differ, geometries, geometry
 from reportgen.analyses.label_words import words_apart
 from reportgen.model.config import Config, JoinSetting, matches_run, snippet
 from reportgen.model.formatting import counted, listed
@@ -110,10 +110,10 @@ def _with_times(run: RunResult, source: RunResult) -> RunResult:
 def _borrowing(kernel: Kernel, timed: Kernel | None, source: str) -> Kernel:
     if timed is None or not timed.total_s:
         return kernel
-    means = {(s.grid, s.block): (s.time.mean, s.launches) for s in timed.shapes if s.time and s.time.mean and s.grid}
+    means = {geometry(s): (s.time.mean, s.launches) for s in timed.shapes if s.time and s.time.mean}
     launch_s, launches = timed.total_s / timed.launches, timed.launches
     # The timed run may launch the kernel at other sizes too, and in other proportions.
-    if kernel.shapes and all((shape.grid, shape.block) in means for shape in kernel.shapes):
-        launch_s = sum(means[s.grid, s.block][0] * s.launches for s in kernel.shapes) / kernel.launches
-        launches = sum(means[shape.grid, shape.block][1] for shape in kernel.shapes)
+    if kernel.shapes and all(geometry(shape) and geometry(shape) in means for shape in kernel.shapes):
+        launch_s = sum(means[geometry(shape)][0] * shape.launches for shape in kernel.shapes) / kernel.launches
+        launches = sum(means[geometry(shape)][1] for shape in kernel.shapes)
     return replace(kernel, borrowed_time=BorrowedTime(source=source, launch_s=launch_s, launches=launches))

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from reportgen.model.names import identity
-from reportgen.model.results.kernels import Kernel
+from reportgen.model.results.kernels import Kernel, ShapeTime
 from reportgen.model.results.runs import RunResult
 
 T = TypeVar("T")
-Geometry = tuple[tuple[int, int, int], tuple[int, int, int]]
 
 _VENDOR_WORDS = {"nvidia", "amd", "tesla", "geforce", "instinct"}
 
 
-def geometries(kernel: Kernel) -> set[Geometry]:
-    return {(shape.grid, shape.block) for shape in kernel.shapes if shape.grid and shape.block}
+def geometry(shape: ShapeTime) -> tuple[int, int] | None:
+    """Blocks, and threads in each. Some tools give no more than these products."""
+    return (math.prod(shape.grid), math.prod(shape.block)) if shape.grid and shape.block else None
+
+
+def geometries(kernel: Kernel) -> set[tuple[int, int]]:
+    return {known for shape in kernel.shapes if (known := geometry(shape))}
 
 
 def contradict(one: Kernel, other: Kernel) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -162,11 +161,11 @@ def _name_words(kernel: Kernel) -> list[str]:
 def _size_ratio(old: Sequence[Kernel], new: Sequence[Kernel]) -> float | None:
     """For the new kernel that fits worst."""
 
-    def threads(kernel: Kernel) -> set[int]:
-        return {math.prod(grid) * math.prod(block) for grid, block in geometries(kernel)} - {0}
+    def sizes_of(kernel: Kernel) -> set[int]:
+        return {blocks * threads for blocks, threads in geometries(kernel)} - {0}
 
-    sizes = {size for kernel in old for size in threads(kernel)}
-    ratios = [min(max(a / b, b / a) for a in own for b in sizes) for own in map(threads, new) if own and sizes]
+    sizes = {size for kernel in old for size in sizes_of(kernel)}
+    ratios = [min(max(a / b, b / a) for a in own for b in sizes) for own in map(sizes_of, new) if own and sizes]
     return max(ratios, default=None)
 
 

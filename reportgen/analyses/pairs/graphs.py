@@ -8,7 +8,7 @@ from reportgen.analyses.captures.likeness import devices_differ
 from reportgen.analyses.pairs import metrics as paired
 from reportgen.analyses.pairs.workloads import Match
 from reportgen.analyses.timing import idle_share
-from reportgen.model.formatting import counted, factor, listed, percent, quantity, signed_percent
+from reportgen.model.formatting import factor, listed, percent, quantity, signed_percent
 from reportgen.model.ids import anchor
 from reportgen.model.results.pairs import Pair, PairedMetric
 from reportgen.model.results.remarks import Finding

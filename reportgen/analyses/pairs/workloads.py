@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,7 +39,7 @@ class Workload:
     def launches(self) -> dict[str, float]:
         """Per iteration, by identity."""
         names = {kernel.id: kernel.name for kernel in self.run.kernels}
-        counts: dict[str, float] = Counter()
+        counts: dict[str, float] = defaultdict(float)
         for member in self.phase.members:
             counts[identity(names[member.kernel])] += member.launches
         return dict(counts)
