@@ -45,7 +45,7 @@ _WORDS = {
     "call": Unit("op", 1.0),
 }
 # Spelt just so, these are bits by the standard and often bytes in practice, so they are never converted.
-_MAYBE_BITS = re.compile(r"([KMGT])bps")
+_MAYBE_BITS = re.compile(r"([KMGT])b(?:ps|/s|/sec)")
 
 
 def _simple(text: str) -> Unit | None:

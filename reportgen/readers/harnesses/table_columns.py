@@ -19,7 +19,7 @@ MOST_DISTINCT_SETTINGS = 0.75
 
 # Matched against a heading's words, joined by `_`.
 _BY_NAME: dict[Role, str] = {
-    "ignored": r"host(_?name)?|node(_?name)?|machine|user(_?name)|author|date(_?time)?|time_?stamp|notes?|comments?"
+    "ignored": r"host(_?name)?|node(_?name)?|machine|user(_?name)|author|date(_?time)?|time_?stamp|notes?|comments?|remarks?"
     r"|description|pid|uuid|error_message",
     "repeat": r"(run|rep|repeat|repetition|trial|sample|iter|iteration)(_(id|no|nr|num|number|index|idx))?|seed",
     "status": r"status|ok|passed|success|correct|valid|verified|exit_?(code|status)|return_?code|error_occurred|failed",
@@ -122,8 +122,11 @@ def _own_role(column: Column, is_first: bool, has_spread: bool) -> Role | None:
         return "parameter"
     if is_result or (key and is_general(column.heading) and (figures or key not in ("result", "value"))):
         return "measure"
+    if key == "result":
+        return "status"
     if not is_numeric:
-        return "status" if key == "result" else "parameter"
+        tells_rows_apart = len(set(column.cells)) > 1 or is_first or _CHOICE.fullmatch(key) or "name" in key
+        return "parameter" if tells_rows_apart else "ignored"
     return "parameter" if _CHOICE.fullmatch(key) and is_whole else None
 
 
@@ -170,5 +173,6 @@ def _is_parameter(position: int, columns: list[Column]) -> bool:
         return not follows_results or (_is_whole(cells) and not parse_heading(column.heading).unit)
     if follows_results:
         return False
-    repeats = len(cells) <= MOST_DISTINCT_SETTINGS * len(column.cells)
-    return position == 0 or (repeats and (_is_whole(cells) or distinct_keys < len(column.cells) / 2))
+    rows = len(column.cells)
+    repeats = len(cells) == 1 < rows or (distinct_keys < rows and len(cells) <= MOST_DISTINCT_SETTINGS * rows)
+    return (position == 0 and distinct_keys < rows) or (repeats and (_is_whole(cells) or distinct_keys < rows / 2))

@@ -15,7 +15,7 @@ MAX_HEADING_CHARACTERS = 200
 
 _TOKEN = re.compile(r"%|[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")
-_BRACKETED = re.compile(r"(.*?)\s*[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]](.*)", re.DOTALL)
+_BRACKETED = re.compile(r"(.*)[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]](.*)", re.DOTALL)
 _WITH_UNIT = re.compile(r"([-+]?[\d.,]*\d(?:[eE][-+]?\d+)?) ?([%a-zA-Zµμ][a-zA-Zµμ/]{0,15})")
 # Outside brackets these are words: `block_x`, `matrix_b`, `time_min`, `thread_count`.
 _NO_UNIT = re.compile(r"x|b|mins?|count|ratio|iter(ation)?|call|items?|elem(ent)?s?|op|ps|hours?", re.IGNORECASE)
@@ -51,6 +51,10 @@ def words(text: str) -> list[str]:
 def is_general(stem: str) -> bool:
     """Whether it names only a kind of figure, as `time` does, and not what was measured, as `naive` does."""
     return _GENERAL_WORDS.issuperset(words(stem))
+
+
+def is_total(stem: str) -> bool:
+    return "total" in words(stem)
 
 
 def says_time(stem: str) -> bool:

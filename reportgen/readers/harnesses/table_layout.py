@@ -99,6 +99,9 @@ def _named(lines: list[_Line], delimiter: str) -> Layout | None:
             continue
         rows = _rows_below(lines, index)
         if not rows:
+            # A benchmark that died after it wrote the header.
+            if len(lines) == 1 and _known(line) == len(line.cells):
+                return Layout(Header(line.number, delimiter, _names(line)))
             continue
         if _is_units(rows[0], line) and _fit(line, rows[1:]):
             return Layout(Header(rows[0].number, delimiter, _with_units(line, rows[0])))

@@ -13,7 +13,14 @@ from reportgen.model.units import Unit
 from reportgen.readers.harnesses import results
 from reportgen.readers.harnesses.resources import resource_name
 from reportgen.readers.harnesses.table_columns import Column, has_failed
-from reportgen.readers.harnesses.table_headings import Heading, is_general, parse_heading, says_time, split_cell
+from reportgen.readers.harnesses.table_headings import (
+    Heading,
+    is_general,
+    is_total,
+    parse_heading,
+    says_time,
+    split_cell,
+)
 from reportgen.readers.shared.numbers import NumberStyle
 
 FAILED = "results that failed"
@@ -74,6 +81,8 @@ def read_results(columns: list[Column], lines: Sequence[int], rows: Sequence[int
 def _with_owners(headings: list[Heading]) -> list[Heading]:
     """A bare `stddev` or `max` belongs to the column before it, and takes its unit if it has none."""
     centres = [heading for heading in headings if heading.statistic in (None, "mean", "median")]
+    # A total beside a mean is no reading of the same thing.
+    centres = [heading for heading in centres if not is_total(heading.stem)] or centres
     # `max` and `mean` are also the names of kernels, beside `sum`.
     has_subjects = any(not is_general(one.stem) and not one.unit and not resource_name(one.stem) for one in centres)
     has_subjects &= not any(heading.statistic == "stddev" for heading in headings)

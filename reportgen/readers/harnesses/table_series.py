@@ -12,7 +12,7 @@ from reportgen.model.metric import Metric
 from reportgen.model.units import better_for
 from reportgen.readers.harnesses import results
 from reportgen.readers.harnesses.resources import resource_name
-from reportgen.readers.harnesses.table_headings import is_general, says_time, subject
+from reportgen.readers.harnesses.table_headings import is_general, is_total, says_time, subject
 from reportgen.readers.harnesses.table_readings import Quantity, Reading, Readings
 
 _DIFFERENCE = re.compile(r"diff|delta|change|gain|sav(ed|ing)", re.IGNORECASE)
@@ -78,10 +78,10 @@ def _series(label: str) -> Series:
     return Series(label) if isinstance(value, str) else Series(parameters={"arg1": value})
 
 
-def _rank(quantity: Quantity) -> tuple[bool, bool, bool]:
+def _rank(quantity: Quantity) -> tuple[bool, bool, bool, bool]:
     is_directed = better_for(quantity.unit) is not None and not _DIFFERENCE.search(quantity.stem)
     is_main = is_directed and is_general(quantity.stem)
-    return not is_directed, not is_main, is_directed and quantity.unit != "s"
+    return not is_directed, not is_main, is_directed and quantity.unit != "s", is_main and is_total(quantity.stem)
 
 
 def _is_wide(measured: list[Quantity]) -> bool:

@@ -12,7 +12,7 @@ from reportgen.model.events import MISSING, Activity, Dim3, LaunchShape
 from reportgen.model.run import Run
 from reportgen.readers.nsys.conventions import GRAPH_NAME, THREAD_BITS, TOOL, UNTIMED, call_name, run_of
 from reportgen.readers.reader import Reader
-from reportgen.readers.shared.documents import read_json
+from reportgen.readers.shared.documents import is_json, read_json
 from reportgen.readers.shared.event_builder import EventBuilder
 from reportgen.readers.shared.source import Source
 from reportgen.validation import Schema
@@ -29,7 +29,7 @@ _CALLS = ("RUNTIME", "DRIVER")
 
 
 def claims(source: Source) -> bool:
-    return bool(re.match(r"\s*[{\[]", source.head) and _TABLE_AS_TYPE.search(source.folded_head))
+    return is_json(source) and bool(_TABLE_AS_TYPE.search(source.folded_head))
 
 
 def read(source: Source) -> list[Run]:

@@ -30,6 +30,9 @@ _PLAIN_BYTES = bytes([9, 10, *range(32, 127)])
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][0-~])")
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
+# What an East Asian keyboard types for digits, letters and `%()+-./`. Its commas and quotes are no delimiters.
+_FULL_WIDTH = re.compile("[\uff05\uff08\uff09\uff0b\uff0d-\uff19\uff21-\uff3a\uff41-\uff5a]")
+_FULL_WIDTH_OFFSET = 0xFEE0
 _NO_CHARACTER = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
@@ -67,7 +70,7 @@ def error_handler(encoding: str) -> str:
 
 
 def clean(text: str) -> str:
-    """`text` without colour codes and control characters, with plain spaces and composed accents.
+    """`text` without colour codes and control characters, with plain spaces and digits, and composed accents.
 
     Tabs and `\\n` stay, so that line numbers hold.
     """
@@ -76,6 +79,7 @@ def clean(text: str) -> str:
     text = _INVISIBLE.sub("", _TERMINAL_CODE.sub("", text))
     if text.isascii():
         return text
+    text = _FULL_WIDTH.sub(lambda match: chr(ord(match[0]) - _FULL_WIDTH_OFFSET), text)
     return unicodedata.normalize("NFC", _NO_CHARACTER.sub("\ufffd", _ODD_SPACE.sub(" ", text)))
 
 

@@ -105,6 +105,11 @@ def looks_numeric(cell: str) -> bool:
     return any(form.fullmatch(cell) for form in (_PLAIN, _WITH_DECIMAL_COMMA, _COMMA_GROUPED, _OTHER_GROUPED))
 
 
+def could_be_grouped(cell: str) -> bool:
+    """Whether the one mark in the cell, as in `1.024`, may group its digits."""
+    return _EITHER_WAY.fullmatch(cell) is not None
+
+
 def is_missing(cell: str) -> bool:
     """Whether the cell is empty, n/a, nan or the like."""
     return _MISSING.fullmatch(cell) is not None

@@ -3,26 +3,37 @@
 from __future__ import annotations
 
 import csv
+import math
 import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import islice
+from itertools import islice, takewhile
 
 from reportgen.model.errors import InputError
 from reportgen.readers.shared import limits
 from reportgen.readers.shared.documents import is_json
+from reportgen.readers.shared.numbers import detect_style
 from reportgen.readers.shared.source import Source
 
 DELIMITERS = (",", ";", "\t")
 # A header is among the first lines that hold all its words. Looking further would only slow `claims`.
 MAX_HEADER_CANDIDATES = 200
+# Nobody sums a longer table in a spreadsheet. Its totals may be rounded to three digits.
+MAX_SUMMED_ROWS = 20_000
+TOTAL_TOLERANCE = 0.005
 
 # The default of 128 KiB is shorter than some kernel names.
 csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.MAX_LINE_CHARACTERS))
 
 _FENCE = re.compile(r"```\w*")
+_TOTAL_LABELS = frozenset(
+    case(word) + mark
+    for word in ("total", "totals", "grand total")
+    for case in (str.lower, str.upper, str.title, str.capitalize)
+    for mark in ("", ":")
+)
 _Rows = Iterator[tuple[int, list[str]]]
 
 
@@ -107,8 +118,41 @@ def rows(source: Source, header: Header) -> _Rows:
     """The line number and stripped cells of each row below the header. Empty rows are left out.
 
     Rows come at whatever width they have, and stray lines of program output come too: the reader knows its format,
-    and decides which of them are errors. Only empty cells past the header's last column are dropped.
+    and decides which of them are errors. Only empty cells past the header's last column are dropped, and a
+    spreadsheet's row of totals, which would count everything twice.
     """
+    checked = False
+    for number, cells in _all_rows(source, header):
+        if cells[0] in _TOTAL_LABELS and not checked:
+            # Once, since it reads the file again, and a kernel of this name may have a million rows.
+            checked = True
+            if _sums_rows_above(source, header, number, cells):
+                source.warn(f"Line {number} holds the totals of the rows above it, and is left out.")
+                continue
+        yield number, cells
+
+
+def _sums_rows_above(source: Source, header: Header, line: int, totals: list[str]) -> bool:
+    above = [
+        cells for _, cells in islice(takewhile(lambda row: row[0] < line, _all_rows(source, header)), MAX_SUMMED_ROWS)
+    ]
+    style = detect_style((cell for cells in (totals, *above) for cell in cells), header.delimiter)
+
+    def value(cells: list[str], column: int) -> float:
+        try:
+            return (style.parse(cells[column]) or 0.0) if column < len(cells) else 0.0
+        except ValueError:
+            return 0.0
+
+    sums = [
+        math.isclose(total, math.fsum(value(cells, column) for cells in above), rel_tol=TOTAL_TOLERANCE)
+        for column in range(len(totals))
+        if (total := value(totals, column))
+    ]
+    return 2 * sum(sums) > len(sums)
+
+
+def _all_rows(source: Source, header: Header) -> _Rows:
     width, strip = len(header.names), str.strip
     for first, records, padded in _records(source, header):
         for number, cells in enumerate(records, first):
