@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from reportgen.model.errors import InputError
@@ -23,8 +24,8 @@ FIX = "Profile again, and keep the whole output."
 _HEADER = re.compile(r"^[ \t]*\| *name *\| *domain *\| *calls *\| *duration \((\w+)\) *\|", re.I | re.M)
 _RULE = re.compile(r"[|\-: ]*")
 
-# A table's rows, by name and domain.
-_Totals = dict[tuple[str, str], Total]
+# A table's rows, by name, domain and place among their namesakes.
+_Totals = dict[tuple[str, str, int], Total]
 
 
 def _claims(source: Source) -> bool:
@@ -61,7 +62,7 @@ def _tables(source: Source) -> Iterator[_Totals]:
         text = raw.strip()
         if found := _HEADER.match(text):
             yield table
-            table, scale = {}, _ns_per_unit(found[1], line)
+            table, scale, namesakes = {}, _ns_per_unit(found[1], line), Counter[tuple[str, str]]()
             names = text.strip("|").replace(f"({found[1]})", "(nsec)").split("|")
             header = Header(line, "|", tuple(name.strip() for name in names))
         elif not text.startswith("|"):
@@ -79,9 +80,9 @@ def _tables(source: Source) -> Iterator[_Totals]:
                 value = None if at is None else style.read(cells[at], line, header.names[at])
                 row[key] = value * scale if value and key.endswith("_ns") else value
             schema.check(row, f"line {line}")
-            total = Total(line, _role(cells[1]), row)
             # Names that were cut short can be equal, and are still different kernels.
-            table[(cells[0], cells[1]) if (cells[0], cells[1]) not in table else (cells[0], str(len(table)))] = total
+            namesakes[cells[0], cells[1]] += 1
+            table[cells[0], cells[1], namesakes[cells[0], cells[1]]] = Total(line, _role(cells[1]), row)
     yield table
 
 

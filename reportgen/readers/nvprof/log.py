@@ -21,6 +21,7 @@ from reportgen.readers.shared.source import Source
 from reportgen.validation import Schema
 
 _API_CALL = re.compile(r"cu(?:da)?[A-Z]\w*")
+_CALLS = ("calls", "calls(host)", "calls(device)")
 _HOST_SECTIONS = ("api calls", "openacc", "openmp")
 _LOST_RECORDS = re.compile(r"(\d+) records have invalid timestamps")
 _FAILED = re.compile(r"application (?:returned non-zero code|received signal) -?\d+")
@@ -41,7 +42,9 @@ class _Process:
 
     def add_total(self, row: Row, group: str, in_range: bool) -> None:
         name, place, style = row.cell("name"), f"line {row.line}", row.table.style
-        calls = style.read(row.cell("calls"), row.line, "Calls")
+        # With dynamic parallelism, launches from the host and from the device have a column each.
+        counts = (style.read(row.cell(column), row.line, "Calls") for column in _CALLS)
+        calls = sum(filter(None, counts))
         time_s, _, min_s, max_s = (
             quantity(row.cell(column), row.unit(column), "s", style, row.line, column.capitalize())
             for column in ("time", "avg", "min", "max")

@@ -17,8 +17,8 @@ Kind = Literal["summary", "trace", "metrics", "metric trace"]
 
 # How each header starts. `~` stands for whatever separates two columns.
 _HEADERS: dict[Kind, str] = {
-    "summary": r"(?:type~)?time ?\(%\)~time~calls~avg~min~max~name",
-    "trace": r"start~duration~(?:grid (?:x|size)|name(?:~correlation_id)?[\" \t,;]*$)",
+    "summary": r"(?:type~)?time ?\(%\)~time~calls(?: \(host\)~calls \(device\))?~avg~min~max~name",
+    "trace": r"start~duration~(?:grid (?:x|size)|size~throughput|name(?:~correlation_id)?[\" \t,;]*$)",
     "metrics": r"(?:device~kernel~)?invocations~(?:metric|event) name",
     "metric trace": r"device~context~stream~kernel\b",
 }
@@ -30,7 +30,11 @@ _SCOPE = re.compile(r'device "(.*)"|kernel: (.+)', re.I)
 _WIDE_SPACE = re.compile(r"\s{2,}|\t")
 _SUMMARY_TYPE = r"(?:gpu activities|api calls|range|open(?:acc|mp)[\w ()]*)"
 _SUMMARY_START = re.compile(rf"{_SUMMARY_TYPE}:?|[\d.,]+%?", re.I)
-_SUMMARY_TEXT = re.compile(r"(?:([a-z][\w ()]*):\s*)?([\d.,]+%)\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(.+)", re.I)
+# Type, share, time, calls, calls from the device if there are any, mean, least, most and name.
+_SUMMARY_TEXT = re.compile(
+    r"(?:([a-z][\w ()]*):\s*)?([\d.,]+%)\s+(\S+)\s+(\S+)\s+(?:(\d+|-)\s+)?(\S+)\s+(\S+)\s+(\S+)\s+(.+)", re.I
+)
+_API_ROW = re.compile(r'[" \t,;]cu(?:da)?[A-Z]')
 _NUMBER_START = re.compile(r"-?\d[\d.,]*[a-zµ]{0,2}", re.I)
 _NUMBERED_DEVICE = re.compile(r".*\(\d+\)")
 _STYLE_LINES = 2000
@@ -54,7 +58,10 @@ class Table:
                 cells.pop()
             return cells
         if self.kind == "summary" and (match := _SUMMARY_TEXT.fullmatch(text)):
-            return [cell or "" for cell in match.groups()][-len(self.names) :]
+            cells = [cell or "" for cell in match.groups()]
+            if "calls(device)" not in self.columns:
+                del cells[4]
+            return cells[-len(self.names) :]
         return _WIDE_SPACE.split(text)
 
     def starts_like_row(self, cells: list[str]) -> bool:
@@ -92,7 +99,9 @@ def has_tables(source: Source) -> bool:
     head = source.folded_head
     if "kernels were profiled" in head or "metrics were profiled" in head:
         return re.search(r"^\W*no (?:kernels|events/metrics) were profiled\.", head, re.M) is not None and "== " in head
-    return any(word in head for word in ("calls", "duration", "invocations", "context")) and bool(_HEADER.search(head))
+    header = any(word in head for word in ("calls", "duration", "invocations", "context")) and _HEADER.search(head)
+    # Anyone's table can have the columns of the API trace: start, duration and name.
+    return bool(header and (not header[2] or "name" not in header[2] or _API_ROW.search(source.head)))
 
 
 def scan(source: Source) -> Iterator[Table | Row | Note]:
@@ -150,7 +159,7 @@ def _table(source: Source, kind: Kind, text: str) -> Table:
         names = split(text.rstrip(f"{delimiter} "), delimiter)
     else:
         names = re.sub(r"\s+\(", "(", text).split() if kind == "summary" else _WIDE_SPACE.split(text)
-    columns = {fold(name).rstrip("*"): at for at, name in enumerate(names)}
+    columns = {fold(name).rstrip("*").replace(" (", "("): at for at, name in enumerate(names)}
     table = Table(kind, names, delimiter, units=[""] * len(names), columns=columns)
     # nvprof writes decimal points in every locale, so only a spreadsheet's delimiters call for a look.
     if delimiter in (";", "\t"):

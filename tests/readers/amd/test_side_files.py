@@ -1,0 +1,23 @@
+import pytest
+
+from tests.readers.fixture_runs import FixtureRuns, left_out
+
+
+@pytest.fixture
+def read(tmp_path):
+    return FixtureRuns("rocprof-side-file", tmp_path)
+
+
+def test_only_the_gpu_model_is_kept(read):
+    assert read("agent_info.csv").device == "AMD Instinct MI210"
+    run = read("sysinfo.csv")
+    assert run.device == "MI210"
+    assert "private-host" not in repr(run)
+
+
+def test_a_shifted_row_cannot_leak_the_host_name(read):
+    assert read("sysinfo.csv", "/app,", "/app 1,2,").device is None
+
+
+def test_copies_are_counted(read):
+    assert sum(left_out(read("memory_copy_trace.csv")).values()) == 1
