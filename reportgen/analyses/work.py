@@ -13,7 +13,7 @@ from msgspec import structs
 
 from reportgen.analyses.sweeps.experiments import find_experiments
 from reportgen.analyses.sweeps.numbered import numbered, parameter_name
-from reportgen.analyses.sweeps.variants import NO_SETTING, PATTERN, Axis, Variant, applies, variants_of
+from reportgen.analyses.sweeps.variants import PATTERN, Axis, Variant, is_match, variants_of
 from reportgen.model.config import Config, WorkSetting
 from reportgen.model.errors import InputError
 from reportgen.model.metric import Metric
@@ -46,7 +46,7 @@ def with_configured_work(run: RunResult, config: Config) -> RunResult:
     swept = {
         variant: (experiment.parameter, experiment.axis)
         for experiment in search.experiments + search.offers
-        for variant in (*experiment.variants, *experiment.strays)
+        for variant in (*(each for curve in experiment.curves.values() for each in curve.members), *experiment.strays)
     }
     kernels: dict[str, Kernel] = {}
     benchmarks: dict[str, Benchmark] = {}
@@ -86,6 +86,13 @@ def with_configured_work(run: RunResult, config: Config) -> RunResult:
     )
 
 
+def kernels_with_stated_work(run: RunResult, config: Config) -> set[str]:
+    """The ids of those whose FLOP or bytes are the config's, and no measurement."""
+    variants = variants_of(run, ()) if config.work else ()
+    sources = [variant.source for variant in variants if any(_applies(setting, variant) for setting in config.work)]
+    return {source.id for source in sources if isinstance(source, Kernel)}
+
+
 def unmet_work(runs: Sequence[RunResult], config: Config) -> Iterator[Notice]:
     variants = [variant for run in runs for variant in variants_of(run, ())] if config.work else []
     for setting in config.work:
@@ -101,10 +108,7 @@ def unmet_work(runs: Sequence[RunResult], config: Config) -> Iterator[Notice]:
 
 
 def _applies(setting: WorkSetting, variant: Variant) -> bool:
-    source = variant.source
-    if isinstance(source, Kernel) and setting.match == source.short_name:
-        return True
-    return applies(structs.replace(NO_SETTING, match=setting.match), variant.base, source)
+    return is_match(setting.match, variant.base, variant.source)
 
 
 def _parameters(variant: Variant, swept: tuple[str, Axis] | None) -> dict[str, float | None]:
@@ -164,9 +168,6 @@ def _amount(setting: WorkSetting, key: str, variant: Variant, names: dict[str, f
 
         tree, used = _parsed(stated, place)
         if unknown := sorted(used - names.keys()):
-            if not variant.coordinates and unknown == ["N"]:
-                # A reference such as `fft_auto` beside `fft_8` has no value for the parameter.
-                return None
             fix = f"Its parameters are: {', '.join(sorted(names)) or 'none'}. A narrower match leaves it out."
             raise InputError(f"{unknown[0]} is no parameter of {variant.name}.", place, fix, _CONFIG)
         if any(names[name] is None for name in used):

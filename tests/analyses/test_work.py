@@ -22,10 +22,16 @@ def test_a_kernels_work_follows_its_template_arguments():
     assert result.kernels[3].counters == {"flop_fp64": 7000, "dram_bytes": 256}
 
 
+def test_a_match_can_pick_one_type_without_the_return_type():
+    rows = kernels("void f<float, {}>(float*)", TUNED) + kernels("void f<double, {}>(double*)", TUNED)
+    result = with_work({"kernels": rows}, match="f<double, *", bytes=8)
+    assert [bool(kernel.counters) for kernel in result.kernels] == [False] * 6 + [True] * 6
+
+
 def test_a_reference_has_no_value_for_the_parameter():
-    result = with_work({"benchmarks": named("./f_{}", TUNED | {"auto": 10})}, match="./f_*", flop="100 * N")
+    result = with_work({"benchmarks": named("./blur_{}", TUNED | {"auto": 10})}, match="./blur_*", flop="100 * N")
     rates = {each.name: each.metrics["flop_per_s"].median for each in result.benchmarks if len(each.metrics) > 1}
-    assert rates == pytest.approx({f"./f_{x}": 100 * x / (time * 1e-6) for x, time in TUNED.items()})
+    assert rates == pytest.approx({f"./blur_{x}": 100 * x / (time * 1e-6) for x, time in TUNED.items()})
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from reportgen.analyses.roofline.roofs import CONFIG, Ceiling, applies, configur
 from reportgen.analyses.roofline.threads import thread_scaling
 from reportgen.analyses.sweeps.experiments import find_experiments
 from reportgen.analyses.sweeps.labels import family_label, series_label
+from reportgen.analyses.work import kernels_with_stated_work
 from reportgen.model.config import Config
 from reportgen.model.formatting import counted
 from reportgen.model.ids import anchor
@@ -51,10 +52,12 @@ def _rooflines(run: RunResult, config: Config) -> list[Roofline]:
         return []
     all_roofs, series = roofs_of(run, config.peaks), _series_names(run, config)
     thread_counts = {point.threads for point in run.measured_points} | ({None} if counts_work else set())
+    stated = kernels_with_stated_work(run, config)
     rooflines: list[Roofline] = []
     for threads in sorted(thread_counts or {roof.threads for roof in all_roofs}, key=lambda count: count or 0):
         roofs = [roof for roof in all_roofs if roof.threads in (None, threads)]
         points = _points(run, threads, Ceiling(roofs), series)
+        points = [structs.replace(point, basis="estimated") if point.kernel in stated else point for point in points]
         # A profiler's peaks come with every capture, and are of no interest without a point.
         if not points and (run.kernels or run.benchmarks):
             continue
@@ -65,7 +68,7 @@ def _rooflines(run: RunResult, config: Config) -> list[Roofline]:
             threads=threads,
             roofs=tuple(roofs),
             points=tuple(points),
-            caveats=tuple(caveats_for(run, roofs, points)),
+            caveats=tuple(caveats_for(run, roofs, points, bool(stated))),
         )
         baseline = next((earlier for earlier in rooflines if earlier.threads), roofline)
         rooflines.append(structs.replace(roofline, thread_scaling=thread_scaling(baseline, roofline)))

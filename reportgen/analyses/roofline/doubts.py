@@ -57,7 +57,9 @@ def _noisy(rooflines: Sequence[Roofline]) -> str | None:
     return f"{listed(noisy, 3)} {verb} noisy (cv over {percent(NOISY_CV, 0)})" if noisy else None
 
 
-def caveats_for(run: RunResult, roofs: Sequence[Roof], points: Sequence[RooflinePoint]) -> Iterator[str]:
+def caveats_for(
+    run: RunResult, roofs: Sequence[Roof], points: Sequence[RooflinePoint], has_stated_work: bool
+) -> Iterator[str]:
     primary = [point for point in points if point.primary]
     uncounted = [point.name for point in primary if "tensor work not counted" in point.flags]
     lacking = Counter(
@@ -74,7 +76,9 @@ def caveats_for(run: RunResult, roofs: Sequence[Roof], points: Sequence[Roofline
         yield f"No roof is known for {missing}, so no bound is given there."
     if uncounted:
         yield f"Not judged, as the counters leave out any tensor-core work: {listed(uncounted, 3)}."
-    if any(point.kernel and point.basis == "estimated" for point in primary):
+    if has_stated_work or any(point.place == CONFIG for point in run.measured_points):
+        yield "The work per launch is stated in reportgen.toml and not measured, so the rates are estimates."
+    if any(kernel.total_s is None and kernel.borrowed_time for kernel in run.kernels):
         yield "Counters and times come from different captures, so the rates are estimates."
     if any(not point.kernel and not point.primary and not point.bound for point in points):
         yield "Points whose data stays in a cache have no memory roof, and are set against the compute peak alone."

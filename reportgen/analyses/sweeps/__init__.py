@@ -18,7 +18,7 @@ from reportgen.analyses.sweeps.inferences import inference_for, offer_for
 from reportgen.analyses.sweeps.labels import family_label
 from reportgen.analyses.sweeps.readings import measure
 from reportgen.analyses.sweeps.tuning import baseline_of
-from reportgen.analyses.sweeps.variants import PATTERN, applies, compiled
+from reportgen.analyses.sweeps.variants import PATTERN, compiled, is_match
 from reportgen.analyses.sweeps.workload import workload_of
 from reportgen.model.config import Config
 from reportgen.model.results.remarks import Finding, Inference, Notice
@@ -90,10 +90,12 @@ def _unmet_settings(config: Config, search: Search, parts: Sequence[Part]) -> It
         own = [
             part.measured
             for part in parts
-            if any(applies(setting, variant.base, variant.source) for variant in part.measured.experiment.variants)
+            if any(
+                is_match(setting.match, variant.base, variant.source) for variant in part.measured.experiment.variants
+            )
         ]
         if not own:
-            if any(applies(setting, variant.base, variant.source) for variant in search.variants):
+            if any(is_match(setting.match, variant.base, variant.source) for variant in search.variants):
                 yield Notice(text=f"{entry} finds no parameter with three or more measured values.")
             else:
                 yield Notice(text=f"{entry} matches no kernel or benchmark.")

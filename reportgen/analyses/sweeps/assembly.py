@@ -78,6 +78,8 @@ def assemble(parts: Sequence[Part], label: str) -> tuple[Sweep, list[Judged]]:
 
 
 def label_of(parts: Sequence[Part]) -> str:
+    if len(parts) == 1 and parts[0].measured.is_nameless:
+        return f"{family_label(parts[0].measured.experiment)} in {listed([run.label for run in parts[0].runs], 2)}"
     return listed([family_label(part.measured.experiment) for part in parts], 3)
 
 

@@ -12,7 +12,7 @@ from reportgen.analyses.sweeps.leader import MOST_COMPARED, leader_words
 from reportgen.analyses.sweeps.verdicts import at, baseline_words, knee_words, misfit_words, voice_of
 from reportgen.model.formatting import counted, factor, listed, quantity
 from reportgen.model.results.remarks import Finding
-from reportgen.model.results.sweeps import Sweep
+from reportgen.model.results.sweeps import Series, Sweep
 
 _MOST_NAMED = 6
 _NOTABLE_GAIN = 1.15
@@ -29,6 +29,8 @@ class Headline(NamedTuple):
 def finding_for(sweep: Sweep, judged: Sequence[Judged]) -> Finding:
     if any(each.tuning for each in judged):
         headline = _tuned(sweep, judged)
+        if sweep.basis == "inferred" and headline.figure and not any(each.series.references for each in judged):
+            headline = headline._replace(text=f"{headline.text} This takes the work as fixed.")
     elif 2 * sum(each.growth.knee is not None for each in judged) > len(judged):
         headline = _knees(sweep, judged)
     else:
@@ -84,15 +86,21 @@ def _tuned(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
     by_best = defaultdict(list)
     for each in judged:
         if has_effect(each):
-            by_best[each.series.best_x].append(each.series.name)
+            by_best[each.series.best_x].append(each.series)
     if len(judged) <= _MOST_NAMED:
-        parts = [f"{spelled(x)} ({'; '.join(names)})" for x, names in by_best.items()]
+        parts = [f"{spelled(x)} ({_names(sweep, series)})" for x, series in by_best.items()]
     else:
-        common = Counter({x: len(names) for x, names in by_best.items()}).most_common(3)
-        parts = [f"{spelled(x)} ({count} of {len(judged)} series)" for x, count in common]
+        common = Counter({x: len(series) for x, series in by_best.items()}).most_common(3)
+        parts = [f"{spelled(x)} ({count:,} of {len(judged):,} series)" for x, count in common]
     text = f"{sweep.label} is {voice_of(measured).best} at {sweep.parameter} = {listed(parts, _MOST_NAMED)}."
     gain = f"The largest gain is {factor(gained(lead))} over {_baseline(lead)}, for {lead.series.name}."
     return Headline(f"{text} {gain}", weight, *figure)
+
+
+def _names(sweep: Sweep, series: Sequence[Series]) -> str:
+    if sweep.second_parameter and all(each.second_value is not None for each in series):
+        return f"{sweep.second_parameter} = {', '.join(spelled(each.second_value) for each in series)}"
+    return "; ".join(each.name for each in series)
 
 
 def _baseline(each: Judged) -> str:

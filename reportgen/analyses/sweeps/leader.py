@@ -39,7 +39,7 @@ def leader_words(sweep: Sweep, judged: Sequence[Judged]) -> str | None:
     values = f"{'all' if count == len(xs) else f'{count} of'} {len(xs)} values of {sweep.parameter}"
     ahead, behind = sorted((name, nearest), key=lambda each: sign * curves[each][xs[-1]])
     ends = " against ".join(quantity(curves[each][xs[-1]], sweep.unit) for each in (ahead, behind))
-    family = "" if len({id(each.measured) for each in judged}) > 1 else f"In {sweep.label}, "
+    family = "" if len({id(each.measured) for each in judged}) > 1 else f"{sweep.label}: "
     last = f"at {spelled(xs[-1])}, {ahead} has {ends}"
     if leads[nearest] < 1 + SMALLEST_GAIN_WITHOUT_SPREAD:
         margin = f"{percent(SMALLEST_GAIN_WITHOUT_SPREAD, 0)} of each other over {len(xs)} values of {sweep.parameter}"

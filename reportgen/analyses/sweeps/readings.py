@@ -53,6 +53,11 @@ class Measured:
     # Variants that have no value for the metric.
     missing: list[Variant]
 
+    @property
+    def is_nameless(self) -> bool:
+        """Whether it has only its metric's name, as in a table that does not say what was run."""
+        return self.experiment.variants[0].base.casefold() == self.metric.casefold()
+
 
 def measure(experiment: Experiment) -> Measured | None:
     name = _metric_name(experiment)

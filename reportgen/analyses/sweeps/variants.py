@@ -21,7 +21,7 @@ from reportgen.model.results.kernels import Kernel
 from reportgen.model.results.runs import RunResult
 
 Value = float | str
-NO_SETTING = SweepSetting()
+_NO_SETTING = SweepSetting()
 
 # A cast to any other type makes an enumerator, which names a case and measures nothing.
 _ENUMERATOR = re.compile(r"\((?!(?:unsigned|signed|int|long|short|char|u?int\d+_t|size_t)\b)")
@@ -81,7 +81,7 @@ def _variant(
     coordinates: dict[Axis, Value],
     settings: Sequence[SweepSetting],
 ) -> Variant:
-    setting = _merged(tuple(s for s in settings if applies(s, base, source)))
+    setting = _merged(tuple(s for s in settings if is_match(s.match, base, source)))
     stem = numbered(base)
     if setting.pattern:
         if found := _search(setting.pattern, base):
@@ -97,16 +97,20 @@ def _variant(
     return Variant(run, source, base, stem, arguments, coordinates, setting)
 
 
-def applies(setting: SweepSetting, base: str, source: Kernel | Benchmark) -> bool:
-    family = source.family if isinstance(source, Benchmark) else base.rpartition("::")[2]
-    return any(matches(setting.match, text) for text in (base, family, source.name))
+def is_match(pattern: str, base: str, source: Kernel | Benchmark) -> bool:
+    """Whether a config's `match` names it: whole, as the report does, or less its return type or its arguments."""
+    if isinstance(source, Benchmark):
+        texts = [source.family]
+    else:
+        texts = [base.rpartition("::")[2], source.short_name, source.name[max(0, source.name.find(base)) :]]
+    return any(matches(pattern, text) for text in (base, source.name, *texts))
 
 
 @lru_cache(maxsize=256)
 def _merged(settings: tuple[SweepSetting, ...]) -> SweepSetting:
     """Key by key, the last setting that gives it."""
     given = {key: value for s in settings for key, value in structs.asdict(s).items() if value is not None}
-    return SweepSetting(**given) if settings else NO_SETTING
+    return SweepSetting(**given) if settings else _NO_SETTING
 
 
 @lru_cache(maxsize=256)

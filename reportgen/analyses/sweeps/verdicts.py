@@ -31,7 +31,8 @@ class Voice(NamedTuple):
 
 def voice_of(measured: Measured) -> Voice:
     is_speed = measured.unit is not None and "s" in measured.unit.split("/")
-    return Voice("fastest", "faster", "slower") if is_speed else Voice("best", "better", "worse")
+    voice = Voice("fastest", "faster", "slower") if is_speed else Voice("best", "better", "worse")
+    return voice._replace(best="lowest" if measured.better == "lower" else "highest") if measured.is_nameless else voice
 
 
 def at(measured: Measured, x: float) -> str:

@@ -82,4 +82,5 @@ def _grows(points: Points, strict: bool) -> bool:
     steady = all(later >= _DIP * earlier for earlier, later in pairwise(ys)) and min(ys) >= _DIP * ys[0]
     # One or two slow values at the end are a cliff, such as spilling, and no growth.
     risen = sum(y >= _SAME_WORK**2 * ys[0] for y in ys)
-    return steady and ys[-1] >= _DOUBLED * ys[0] and risen >= min(3, len(ys) - 1)
+    straight = fit.line is not None and worst_residual(fit, points)[1] <= _ON_LINE / 2
+    return steady and (straight or ys[-1] >= _DOUBLED * ys[0]) and risen >= min(3, len(ys) - 1)

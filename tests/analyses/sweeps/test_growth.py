@@ -48,6 +48,11 @@ def test_a_line_through_zero_has_no_knee():
     assert (series.knee, series.best_x, series.slope) == (None, None, pytest.approx(1e-9))
 
 
+def test_a_gentle_straight_rise_is_growth_too():
+    times = {x: 3 + x / 20 for x in (1, 2, 4, 8, 16, 24, 32, 40)}
+    assert only_series(analyzed(benchmarks=parameterised("f", "arg1", times))).best_x is None
+
+
 def test_a_quadratic_cost_gets_an_exponent_and_no_line():
     series = only_series(analyzed(benchmarks=parameterised("pairs", "size", {x: x * x / 1e6 for x in SIZES})))
     assert (series.slope, series.exponent) == (None, pytest.approx(2))
@@ -74,7 +79,7 @@ def test_of_two_methods_over_a_range_of_sizes_the_leader_is_named():
     rows = parameterised("sort", "size", radix, method="radix")
     rows += parameterised("sort", "size", {x: 3 * x / 1000 for x in SIZES}, method="quick")
     text = analyzed(benchmarks=rows).findings[0].text
-    assert text.startswith("In sort, radix is fastest at 5 of 6 values of size, by a median 3.00× over quick;")
+    assert text.startswith("sort: radix is fastest at 5 of 6 values of size, by a median 3.00× over quick;")
 
 
 def test_element_types_are_no_rivals():
