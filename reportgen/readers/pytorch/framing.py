@@ -123,7 +123,11 @@ class Framer:
             if (end := find_end(data, start)) and data.find(_HOLE, start, end) < 0:
                 repairs: set[str] = set()
                 event = as_utf8(data[start:end], repairs)
-                if is_json(event) or is_json(event := mend(event, repairs)):
+                valid = is_json(event)
+                # An escaped quote before a brace looks like the end of an event whose last text ends in a backslash.
+                if not valid and find_end is _likely_end and b'\\"' in event and _is_sound(data[start:]):
+                    continue
+                if valid or is_json(event := mend(event, repairs)):
                     self._repairs |= repairs
                     return event, end
         return None
@@ -142,12 +146,25 @@ def is_cut_short(error: json.JSONDecodeError) -> bool:
     return error.msg.startswith("Unterminated string") or bool(_UNFINISHED_TOKEN.fullmatch(error.doc, error.pos))
 
 
+def _is_sound(rest: bytes) -> bool:
+    """Whether the event that `rest` starts with needs no mending, as far as it goes."""
+    try:
+        json.JSONDecoder().raw_decode(rest.decode("latin-1"))
+    except json.JSONDecodeError as error:
+        return is_cut_short(error)
+    except (RecursionError, ValueError):
+        return False
+    return True
+
+
 def _fault_in(rest: bytes) -> str | None:
     """What is wrong with the event that `rest` starts with; None if it is only unfinished."""
     if _HOLE in rest:
         return "what follows is overwritten with zero bytes, as a crash or a full disk leaves it."
     if not rest.startswith(b"{"):
         return f"found {json.dumps(rest[:20].decode('latin-1'))}, expected an event."
+    if _closing_brace(rest, 0) is None and _is_sound(rest):
+        return None
     try:
         json.JSONDecoder(strict=False).raw_decode(mend(as_utf8(rest, set()), set()).decode())
     except json.JSONDecodeError as error:
