@@ -59,7 +59,7 @@ def diagnosis(kernel: Kernel, run: RunResult) -> Finding | None:
     if stall:
         text = f"{subject}: {_stall_clause(stall, run)} ({stalls.describe(stall.reason).label})."
         return kernel_finding(kernel, text, weight_of(kernel, 0.4, 0.55), page="stalls", **_stall_figure(stall, run))
-    if sides:
+    if len(sides) > 1 or (sides and sides[0].share >= BUSY):
         figures = listed([f"{load.shown} for {load.unit.label}" for load in sides])
         text = f"{subject} has a utilization of {figures}. Too few units were measured to name its limiter."
         return kernel_finding(kernel, text, weight_of(kernel, 0.25, 0.35), **_load_figure(sides[0]))
@@ -74,14 +74,19 @@ def side_remarks(kernel: Kernel, run: RunResult) -> Iterator[Finding]:
         text = f"{kernel.short_name} {use}{beside}. Registers may be spilling, or an array is indexed at run time."
         yield kernel_finding(kernel, text, weight_of(kernel, 0.33, 0.5))
     rule = max(kernel.rules, key=lambda message: message.estimated_speedup or 0, default=None)
-    # For a small grid, the profiler's best advice only repeats the diagnosis.
-    is_small = kernel.limiter is not None and kernel.limiter.kind == "size"
-    if rule and (rule.estimated_speedup or 0) >= _NOTABLE_SPEEDUP and not is_small:
+    if rule and (rule.estimated_speedup or 0) >= _NOTABLE_SPEEDUP and _has_room(kernel):
         speedup = percent(rule.estimated_speedup, 0)
         quoted = textwrap.shorten(_SENTENCE_END.split(rule.text)[0], _MOST_QUOTED_CHARACTERS, placeholder="…")
-        text = f"{run.tool} estimates a speedup of {speedup} for {kernel.short_name} from fixing this: “{quoted}”"
+        text = f"{run.tool} estimates a speedup of up to {speedup} for {kernel.short_name} from fixing this: “{quoted}”"
         figure = {"figure": speedup, "figure_label": f"speedup estimated by {run.tool}"}
         yield kernel_finding(kernel, text, weight_of(kernel, 0.3, 0.44), basis="estimated", **figure)
+
+
+def _has_room(kernel: Kernel) -> bool:
+    """Whether a rule's estimate can hold. Each rule looks at one unit, and promises gains beside a saturated other."""
+    if kernel.limiter is None or kernel.limiter.kind not in ("latency", "memory"):
+        return False
+    return all(load.share < SATURATED for load in pressure(kernel.counters).sides)
 
 
 def _subject(kernel: Kernel, run: RunResult) -> str:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from reportgen.analyses.pressure import BUSY, SATURATED, Load, Pressure, dominant_stall, pressure
+from reportgen.analyses.pressure import BUSY, SATURATED, Load, Pressure, dominant_stall, largest_stall, pressure
 from reportgen.model import stalls
 from reportgen.model.catalogue import CATALOGUE
 from reportgen.model.formatting import counted, listed, number, percent, quantity
@@ -196,13 +196,14 @@ def _advice(kernel: Kernel, verdict: _Verdict) -> Iterator[str]:
     if verdict.kind == "size":
         yield "Launch more blocks: split the work finer, batch several launches into one, or run others beside it."
         return
-    if verdict.kind == "latency" and verdict.stall and (advice := stalls.describe(verdict.stall.reason).advice):
+    stall = largest_stall(kernel)
+    if verdict.kind == "latency" and stall and (advice := stalls.describe(stall.reason).advice):
         yield advice
     yield from (load.unit.advice for load in verdict.loads)
     if verdict.kind == "latency":
         yield from _occupancy_advice(counters)
-        if not kernel.stalls:
-            yield "Collect stall reasons, to see what its warps wait for."
+        if not stall:
+            yield "Collect all stall reasons, to see what its warps wait for."
     if verdict.kind != "memory" and integer_share(kernel):
         yield "The integer work may be index arithmetic: hoist it out of the loops."
     if _involves_memory(verdict) and _wasteful_accesses(kernel):

@@ -14,7 +14,7 @@ Side = Literal["memory", "compute"]
 
 SATURATED = 0.8
 BUSY = 0.6
-DOMINANT_STALL = 0.3
+_DOMINANT_STALL = 0.3
 # A unit accounts for its side's overall figure from this share of it on.
 _ACCOUNTS_FOR = 0.95
 
@@ -123,8 +123,13 @@ def _overall_sides(by_stem: dict[str, Load]) -> list[Load]:
     return [memory, compute]
 
 
-def dominant_stall(kernel: Kernel) -> Stall | None:
-    """The largest true stall, if it is large, and no reason that was not collected can be larger."""
+def largest_stall(kernel: Kernel) -> Stall | None:
+    """The largest true stall, if no reason that was not collected can be larger."""
     stall = max((s for s in kernel.stalls if describe(s.reason).is_stall), key=lambda s: s.share, default=None)
     uncollected = 1 - sum(s.share for s in kernel.stalls)
-    return stall if stall and stall.share >= max(DOMINANT_STALL, uncollected) else None
+    return stall if stall and stall.share >= uncollected else None
+
+
+def dominant_stall(kernel: Kernel) -> Stall | None:
+    stall = largest_stall(kernel)
+    return stall if stall and stall.share >= _DOMINANT_STALL else None
