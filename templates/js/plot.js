@@ -30,7 +30,8 @@ Report.Plot = class {
         const inView = (place) => place >= Math.min(low, high) - slack && place <= Math.max(low, high) + slack;
         return { major: [...this.ticks[name].keys()].filter(inView), minor: [] };
       };
-      formatter.doFormat = (places) => places.map((place) => this.ticks[name].get(place) ?? "");
+      // The zero-width space keeps Bokeh from reading a name between dollar signs as TeX.
+      formatter.doFormat = (places) => places.map((place) => (this.ticks[name].get(place) ?? "").replace(/[$\\]/g, "$&\u200b"));
     }
   }
 

@@ -38,7 +38,7 @@ def visit(browser):
         allowed = (url.rpartition("/")[0] + "/", "data:", "blob:")
         contexts.append(browser.new_context(**{"viewport": {"width": 1360, "height": 900}} | options))
         page = contexts[-1].new_page()
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(30_000)
         page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error.stack or error.message))
         page.on("dialog", lambda dialog: (problems.append(f"dialog: {dialog.message}"), dialog.dismiss()))
