@@ -36,10 +36,13 @@ def as_utf8(data: bytes, repairs: set[str]) -> bytes:
     """Stray bytes are read as Latin-1, which keeps different names different."""
     if data.isascii():
         return data
-    text, count = _ESCAPED_BYTE.subn(lambda byte: chr(ord(byte[0]) - 0xDC00), data.decode("utf-8", "surrogateescape"))
-    if count:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
         repairs.add(NOT_UTF8)
-    return text.encode()
+        text = data.decode("utf-8", "surrogateescape")
+        return _ESCAPED_BYTE.sub(lambda byte: chr(ord(byte[0]) - 0xDC00), text).encode()
+    return data
 
 
 def mend_numbers(data: bytes, repairs: set[str]) -> bytes:
