@@ -31,14 +31,16 @@ Report.page("trends", (page) => {
 
   function marksOf(series, points, runs) {
     const stepped = new Set(series.steps.map((step) => step.run));
-    const size = points.length > 200 ? 2.5 : points.length > 50 ? 4.5 : 7;
+    // Among hundreds of runs the line tells more, so the dots stay only to be pointed at.
+    const isDense = points.length > 200;
+    const size = points.length > 50 ? 4.5 : 7;
     const dots = points
       .filter(([x]) => !stepped.has(x))
       .map(([x, y]) => {
         const tip = `${runs[x].title}\n${format.quantity(y, series.unit)}`;
-        return { kind: "dot", x, y, size, colour: "c0", tip, href: runs[x].url };
+        return { kind: "dot", x, y, size, alpha: isDense ? 0 : 1, colour: "c0", tip, href: runs[x].url };
       });
-    const line = { kind: "line", x: points.map(([x]) => x), y: points.map(([, y]) => y), colour: "c0", width: 1, alpha: 0.5 };
+    const line = { kind: "line", x: points.map(([x]) => x), y: points.map(([, y]) => y), colour: "c0", width: 1, alpha: isDense ? 0.8 : 0.5 };
     return [line, ...levelLines(series), ...dots, ...series.steps.map((step) => stepMark(step, series, runs))];
   }
 

@@ -100,10 +100,8 @@ def _effects(changes: Sequence[Change], table: Table) -> Chart | None:
             marks.append(Line([max(change.interval[0], start), min(change.interval[1], end)], [y, y], colour=colour))
             tip.append(f"90% interval: {_interval_text(change)}")
         tip += [f"Floor: {percent(band)}", change.reason]
-        hollow, label = change.interval is None, effect_text(effect)
-        marks.append(
-            Dot(effect, y, hollow=hollow, colour=colour, label=label, tip="\n".join(tip), href=f"#{change.id}")
-        )
+        hollow = change.interval is None
+        marks.append(Dot(effect, y, hollow=hollow, colour=colour, tip="\n".join(tip), href=f"#{change.id}"))
     verdicts = dict.fromkeys(change.verdict for change in drawn)
     legend = [Key(verdict, VERDICT_TONES.get(verdict, "muted"), "dot") for verdict in verdicts]
     legend += [Key("no interval", "muted", "hollow")] * any(change.interval is None for change in drawn)
@@ -112,7 +110,7 @@ def _effects(changes: Sequence[Change], table: Table) -> Chart | None:
         "effects",
         "Change from the baseline, with its 90% interval",
         Axis("Change", "fraction", start=start, end=end),
-        Axis(rows=[f"{metric_title(change.metric)}: {change.label}" for change in drawn]),
+        Axis(rows=[f"{effect_text(one.effect)} {metric_title(one.metric)}: {one.label}" for one in drawn]),
         marks,
         table,
         legend=[*legend, Key("floor", "rule")],
@@ -129,6 +127,9 @@ def _gate(comparison: Comparison, changes: Sequence[Change]) -> dict[str, str]:
     if undecided := gated.count("inconclusive"):
         text += f"; {undecided:,} {'is' if undecided == 1 else 'are'} inconclusive"
         tone = "warn" if tone == "good" and 2 * undecided >= len(gated) else tone
+    if outside := comparison.counts.get("regressed", 0) - gated.count("regressed"):
+        text += f". Outside the gate, {outside:,} regressed"
+        tone = "warn" if tone == "good" else tone
     return {"tone": tone, "title": title, "text": f"{text}."}
 
 

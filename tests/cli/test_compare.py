@@ -1,0 +1,130 @@
+"""`compare` and `record`, from files to exit codes."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from reportgen.cli.main import run
+from tests.measurements import hyperfine_file, steady
+
+GATE = "--fail-on-regression"
+VERSION_1 = Path(__file__).parents[1] / "version_1"
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("GITHUB_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+    hyperfine_file(tmp_path / "base.json", sort=steady(1), scan=steady(2))
+    hyperfine_file(tmp_path / "same.json", sort=steady(1.01), scan=steady(2))
+    hyperfine_file(tmp_path / "slow.json", sort=steady(1.2), scan=steady(2))
+    hyperfine_file(tmp_path / "other.json", x=steady(1), y=steady(2))
+
+
+def written():
+    return json.loads(Path("report/report.json").read_text("utf-8"))
+
+
+def regressed():
+    return [change["name"] for change in written()["changes"] if change["verdict"] == "regressed"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        (["same.json", GATE], 0, "No regression fails the gate: 2 metrics checked."),
+        (["slow.json"], 0, "sort regressed: time went from 1.00 s to 1.20 s (+20.0%)."),
+        (["slow.json", GATE], 1, "The gate failed: 1 metric regressed."),
+        (["other.json"], 0, "No metric could be checked against base.json: 2 added and 2 removed."),
+        (["other.json", GATE], 2, "The gate compared nothing"),
+        (["missing.json", GATE], 2, "missing.json"),
+    ],
+)
+def test_only_a_regression_under_the_gate_exits_1(arguments, code, words, capsys):
+    assert run(["compare", "base.json", *arguments]) == code
+    assert words in "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize("side", ["old", "new"])
+def test_a_rejected_file_on_either_side_outranks_a_regression(side):
+    for folder, file in (("old", "base.json"), ("new", "slow.json")):
+        Path(folder).mkdir()
+        shutil.copy(file, folder)
+    Path(side, "cut.json").write_text(Path("other.json").read_text()[:-40])
+    assert run(["compare", "old", "new", GATE]) == 2
+    assert run(["compare", "old", "new", GATE, "--allow-rejected"]) == 1
+
+
+def test_the_config_sets_the_floor():
+    Path("reportgen.toml").write_text('[[compare.floor]]\nname = "sort"\npercent = 25\n')
+    assert run(["compare", "base.json", "slow.json", GATE]) == 0
+
+
+def test_an_earlier_report_stands_for_its_inputs_on_either_side():
+    assert run(["compare", "base.json", "slow.json"]) == 0
+    direct = written()["changes"]
+    shutil.move("report", "second")
+    assert run(["build", "base.json", "-o", "first"]) == 0
+    for base, new in (("first", "slow.json"), ("first/report.json", "second")):
+        assert run(["compare", base, new, GATE]) == 1
+        assert written()["changes"] == direct
+        assert sum("sort regressed" in finding["text"] for finding in written()["findings"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda text: text[:-100], "this is not a whole report"),
+        (lambda text: text.replace('"schema_version":1', '"schema_version":2'), "Upgrade reportgen"),
+        (lambda text: text.replace('"count":10', '"count":"ten"'), 'found "ten"'),
+    ],
+)
+def test_a_damaged_or_newer_report_is_an_error(damage, words, capsys):
+    file = shutil.copytree(VERSION_1 / "synthetic-report", Path("old")) / "report.json"
+    file.write_text(damage(file.read_text("utf-8")), "utf-8")
+    assert run(["compare", str(file), "slow.json"]) == 2
+    assert words in capsys.readouterr().err
+
+
+def test_a_history_is_a_base_and_gives_trends(capsys):
+    for day, file in enumerate(["base.json", "same.json", "base.json", "slow.json", "slow.json"], 1):
+        assert run(["record", file, "--history", "h", "--commit", f"c{day}", "--date", f"2026-01-0{day}"]) == 0
+        if day == 3:
+            assert run(["compare", "h", "slow.json", GATE]) == 1
+            assert regressed() == ["sort"]
+            assert "the recorded run c3 (2026-01-03)" in capsys.readouterr().out
+    assert run(["build", "slow.json", "--history", "h"]) == 0
+    assert written()["findings"][0]["text"].startswith("In the history, sort regressed at c4 (2026-01-04)")
+    assert run(["compare", "base.json", "h"]) == 2
+
+
+def test_recording_twice_adds_nothing(capsys):
+    assert [run(["record", "base.json", "--history", "h"]) for _ in range(2)] == [0, 0]
+    assert "Already recorded" in capsys.readouterr().out
+    assert len(list(Path("h/runs").iterdir())) == 1
+
+
+@pytest.mark.parametrize("arguments", [["--date", "soon"], ["cut.json"]])
+def test_bad_input_records_nothing(arguments):
+    Path("cut.json").write_text(Path("other.json").read_text()[:-40])
+    assert run(["record", "base.json", *arguments, "--history", "h"]) == 2
+    assert not Path("h").exists()
+
+
+@pytest.mark.parametrize("base", ["synthetic-history", "synthetic-report/report.json"])
+def test_files_of_format_version_1_still_open(base):
+    assert run(["compare", str(VERSION_1 / base), "slow.json", GATE]) == 1
+    assert regressed() == ["sort"]
+    removed = {(each["kind"], each["baseline"]) for each in written()["changes"] if each["verdict"] == "removed"}
+    assert ("kernel", 0.002) in removed
+
+
+def test_a_history_of_format_version_1_still_gives_its_trends():
+    assert run(["build", "base.json", "--history", str(VERSION_1 / "synthetic-history")]) == 0
+    assert not [warning for warning in written()["warnings"] if warning["page"] == "trends"]
+    values = {(one["name"], one["metric"]): one["values"] for trend in written()["trends"] for one in trend["series"]}
+    assert values["sort", "time"] == [1.5, 1.0]
