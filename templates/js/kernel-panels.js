@@ -169,6 +169,8 @@ Report.kernelPanels = (() => {
       const value = values[index];
       return [name, typeof value === "number" ? { value, text: text(value) } : value, unit ?? ""];
     });
+    // What has a unit was measured. The rest, often hundreds of the device's settings, comes after it.
+    rows.sort((a, b) => !a[2] - !b[2]);
     const columns = [{ label: "Metric", code: true }, { label: "Value", numeric: true }, { label: "Unit" }];
     const note = kernel.launches > 1 ? "Numbers are means per launch; text is the first launch's." : "";
     return { table: { title: "Raw metrics", columns, rows, top: 15, note } };

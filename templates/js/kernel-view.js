@@ -59,7 +59,7 @@ Report.page("kernels", (page) => {
       tile("Total", kernel.total_s, "s", { name: "total", detail: kernel.share != null && `${percent(kernel.share)} of kernel time` }),
       tile("DRAM bandwidth", kernel.dram_bytes_per_s, "B/s", { name: "bandwidth", timed: true, detail: `${quantity(own.dram_bytes, "B")} per launch` }),
       tile("Arithmetic", kernel.flop_per_s, "FLOP/s", { name: "flops", timed: true, bound: true, detail: precision }),
-      tile("Intensity", kernel.intensity, "FLOP/B", { name: "intensity", bound: true, detail: "per DRAM byte" }),
+      tile("Intensity", kernel.intensity, null, { name: "intensity", bound: true, detail: "FLOP per DRAM byte" }),
       tile("Occupancy", own.occupancy, "fraction", { detail: possible != null && `of a possible ${percent(possible)}` }),
     ].filter(Boolean);
     const notes = [
@@ -128,6 +128,8 @@ Report.page("kernels", (page) => {
     const sides = [element("div"), element("div")];
     const remarks = page.root.querySelector(`[data-remarks="${CSS.escape(view.kernel.id)}"]`)?.cloneNode(true);
     const add = (...parts) => root.append(...parts.flat(2).filter(Boolean));
+    // With the list still in sight, its findings need no repeating.
+    if (only) remarks?.querySelector(".findings")?.remove();
     add(head(view), tiles(view), remarks, limiter(view), element("div", { class: "panels" }, sides));
     // Panels differ in height, so each goes to the side that is shorter so far.
     for (const make of Panels.paired) panel(sides[Number(sides[1].offsetHeight < sides[0].offsetHeight)], make(view), view.kernel);
@@ -152,7 +154,7 @@ Report.page("kernels", (page) => {
     if (!run) {
       clear();
       // Back in the list, carry on from the kernel that was open.
-      if (left) requestAnimationFrame(() => page.find(left)?.querySelector("a").focus());
+      if (left) requestAnimationFrame(() => list.querySelector(`td > a[href$="${CSS.escape(left)}"]`)?.focus());
       return;
     }
     const view = await unpacked(run, run.ids.indexOf(id));

@@ -7,6 +7,7 @@
   // A click on a kernel that is this wide opens it; on anything else it zooms.
   const OPENS_FROM_PX = 40;
   const LABELLED_FROM_PX = 25;
+  const NUMBERED_FROM_PX = 36;
   const MARKS = { iterations: "Iteration", replays: "Replay" };
   const duration = (ns) => format.quantity(ns / NS_PER_S, "s", ns < 1000 ? String(ns).length : 4);
 
@@ -21,7 +22,7 @@
   class Block {
     kind = "box";
 
-    constructor(source, lane, row, piece, nsPerPixel) {
+    constructor(source, lane, row, piece, nsPerPixel, numbered) {
       Object.assign(this, { source, lane, piece, left: piece.start / NS_PER_S, right: piece.end / NS_PER_S });
       const pixels = (piece.end - piece.start) / nsPerPixel;
       this.top = row + BOTTOM - (BOTTOM - TOP) / (piece.row + 1);
@@ -38,7 +39,8 @@
         this.hollow = !source.underlined && pixels > 4;
         if (source.underlined) [this.top, this.bottom] = UNDERLINE.map((edge) => row + edge);
       }
-      if (pixels >= LABELLED_FROM_PX) this.label = this.event ? this.heading : this.numbers;
+      if (this.event && pixels >= LABELLED_FROM_PX) this.label = this.heading;
+      if (!this.event && numbered) this.label = this.numbers;
     }
 
     get numbers() {
@@ -78,7 +80,9 @@
         const row = source.rows[index];
         if (row === null) return [];
         const pieces = Blocks.merge(lane, from * NS_PER_S, to * NS_PER_S, nsPerPixel).sort((a, b) => a.row - b.row);
-        return pieces.map((piece) => new Block(source, lane, row, piece, nsPerPixel));
+        // Iterations are numbered all or none: a few odd numbers would seem to point something out.
+        const numbered = !source.underlined && pieces.length * NUMBERED_FROM_PX <= width;
+        return pieces.map((piece) => new Block(source, lane, row, piece, nsPerPixel, numbered));
       }),
     );
   }

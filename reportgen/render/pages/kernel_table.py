@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from reportgen.model.formatting import listed, quantity
 from reportgen.model.results.kernels import Kernel
 from reportgen.model.results.runs import RunResult
@@ -42,43 +45,43 @@ FORMULAS = {
 }
 
 
-def _columns(run: RunResult) -> tuple[Column, ...]:
-    """A page has room for about twelve, so those that others imply are left to the CSV."""
-    has_bandwidth = any(kernel.dram_bytes_per_s is not None for kernel in run.kernels)
-    has_occupancy = any("occupancy" in kernel.counters for kernel in run.kernels)
-    return (
-        Column("Kernel", code=True),
-        Column("Whole name", csv_only=True),
-        Column("Launches", "count"),
-        Column("Total", "s", FORMULAS["total"]),
-        Column("Share", "fraction", FORMULAS["share"], bar=True, csv_only=len(run.kernels) == 1),
-        Column("Mean", "s", FORMULAS["mean"]),
-        Column("Median", "s", csv_only=True),
-        Column("Spread", "fraction", FORMULAS["spread"]),
-        Column("DRAM per launch", "B", csv_only=has_bandwidth),
-        Column("DRAM", "B/s", FORMULAS["bandwidth"]),
-        Column("Arithmetic", "FLOP/s", FORMULAS["flops"]),
-        Column("Precision", csv_only=True),
-        Column("Intensity", "FLOP/B", FORMULAS["intensity"]),
-        Column("Occupancy", "fraction"),
-        Column("Registers", "count", csv_only=has_bandwidth and has_occupancy),
-        Column("Limiter", formula=FORMULAS["limiter"]),
-        Column("Time estimated from", csv_only=True),
-        Column("Tensor-core work", csv_only=True),
-        Column("Source", csv_only=True),
-    )
+_COLUMNS = (
+    Column("Kernel", code=True),
+    Column("Whole name", csv_only=True),
+    Column("Launches", "count"),
+    Column("Total", "s", FORMULAS["total"]),
+    Column("Share", "fraction", FORMULAS["share"], bar=True),
+    Column("Mean", "s", FORMULAS["mean"]),
+    Column("Median", "s", csv_only=True),
+    Column("Spread", "fraction", FORMULAS["spread"]),
+    Column("DRAM per launch", "B"),
+    Column("DRAM", "B/s", FORMULAS["bandwidth"]),
+    Column("Arithmetic", "FLOP/s", FORMULAS["flops"]),
+    Column("Precision", csv_only=True),
+    Column("Intensity", "FLOP/B", FORMULAS["intensity"]),
+    Column("Occupancy", "fraction"),
+    Column("Registers", "count"),
+    Column("Limiter", formula=FORMULAS["limiter"]),
+    Column("Time estimated from", csv_only=True),
+    Column("Tensor-core work", csv_only=True),
+    Column("Source", csv_only=True),
+)
+# The page has room for a few of these: the first that hold anything. The CSV and the details have them all.
+_OPTIONAL = ("Limiter", "DRAM", "Arithmetic", "Occupancy", "Intensity", "DRAM per launch", "Spread", "Registers")
+_MOST_OPTIONAL = 4
 
 
-def name_cell(kernel: Kernel, context: Context, href: str, anchor: str | None = None) -> Cell:
+def _columns(rows: Sequence[Row]) -> list[Column]:
+    index = {column.label: at for at, column in enumerate(_COLUMNS)}
+    filled = [label for label in _OPTIONAL if any(row[index[label]] is not None for row in rows)]
+    left_out = filled[_MOST_OPTIONAL:] + ["Share"] * (len(rows) == 1)
+    return [replace(column, csv_only=True) if column.label in left_out else column for column in _COLUMNS]
+
+
+def name_cell(kernel: Kernel, href: str, colour: str = OTHER, anchor: str | None = None) -> Cell:
     """The short name, with the whole one on hover and in searches."""
-    colour = context.palette.colour(kernel.short_name)
-    return Cell(
-        kernel.short_name,
-        href=href,
-        title=None if kernel.name == kernel.short_name else kernel.name,
-        colour=None if colour == OTHER else colour,
-        anchor=anchor,
-    )
+    title = None if kernel.name == kernel.short_name else kernel.name
+    return Cell(kernel.short_name, href=href, title=title, colour=None if colour == OTHER else colour, anchor=anchor)
 
 
 def kernel_table(run: RunResult, context: Context, top: int) -> Table:
@@ -87,15 +90,16 @@ def kernel_table(run: RunResult, context: Context, top: int) -> Table:
         notes.append(f"≈ marks an estimate: these counters came without times, which are taken from {listed(lenders)}.")
     if any(kernel.tensor_work_uncounted and kernel.flop_per_s for kernel in run.kernels):
         notes.append("≥ marks a lower bound: the counters leave out tensor-core work.")
-    rows = [_row(kernel, context) for kernel in run.kernels]
-    return Table(run.id, "Kernels", _columns(run), rows, top=top, note=" ".join(notes), sources=run.inputs)
+    rows = [_row(kernel, context, index < top) for index, kernel in enumerate(run.kernels)]
+    return Table(run.id, "Kernels", _columns(rows), rows, top=top, note=" ".join(notes), sources=run.inputs)
 
 
-def _row(kernel: Kernel, context: Context) -> Row:
+def _row(kernel: Kernel, context: Context, is_target: bool) -> Row:
+    """A link to a kernel opens its details. Without JavaScript it leads to its row, if that is on the page."""
     estimate = "≈" if kernel.borrowed_time else ""
     bound = "≥" if kernel.tensor_work_uncounted else ""
     return (
-        name_cell(kernel, context, f"#{kernel.id}", kernel.id),
+        name_cell(kernel, f"#{kernel.id}", context.palette.colour(kernel.short_name), kernel.id if is_target else None),
         kernel.name,
         kernel.launches,
         kernel.total_s,

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from reportgen.model.formatting import counted, percent, quantity
 from reportgen.model.results.kernels import Kernel
+from reportgen.model.results.remarks import Finding
 from reportgen.model.results.runs import RunResult
 from reportgen.render.chart import Axis, Bar, Chart
 from reportgen.render.page import Context, Page
@@ -57,26 +60,30 @@ def _subtitle(run: RunResult) -> str:
     return f"{text}. {run.tool}{f' on {run.device}' if run.device else ''}.{unseen}"
 
 
-def _entry(run: RunResult, context: Context, top: int) -> dict[str, object]:
+def _entry(run: RunResult, diagnoses: Sequence[Finding], context: Context, top: int) -> dict[str, object]:
     table = kernel_table(run, context, top)
     own = {kernel.id for kernel in run.kernels}
-    findings = [each for each in context.report.findings if each.page == "kernels" and each.subject in own]
     return {
         "run": run,
         "subtitle": _subtitle(run),
-        "findings": [each for each in findings if each.weight >= _DIAGNOSIS_WEIGHT],
+        "findings": [each for each in diagnoses if each.subject in own],
         "chart": _largest(run, table, context),
         "table": table,
     }
 
 
 def _build(context: Context) -> dict[str, object]:
-    runs = [run for run in context.report.runs if run.kernels]
+    report = context.report
+    runs = [run for run in report.runs if run.kernels]
     top = _ROWS_ALONE if len(runs) == 1 else _ROWS_AMONG_RUNS
-    subjects = [each.subject for each in context.report.findings] + [each.subject for each in context.report.warnings]
+    diagnoses = [
+        each for each in report.findings if each.page in ("kernels", "stalls") and each.weight >= _DIAGNOSIS_WEIGHT
+    ]
+    subjects = [each.subject for each in diagnoses] + [each.subject for each in report.warnings]
     return {
         "runs": runs,
-        "entries": [_entry(run, context, top) for run in runs],
+        "entries": [_entry(run, diagnoses, context, top) for run in runs],
+        "diagnoses": diagnoses,
         "remarked": [subject for subject in dict.fromkeys(subjects) if subject in context.kernels],
         "formulas": FORMULAS | ({"stall": STALL_SHARE} if "stalls" in context.pages else {}),
         "details": details_data(runs, context),

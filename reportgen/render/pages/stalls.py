@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from reportgen.model.formatting import counted, listed, percent
+from reportgen.model.formatting import counted, percent
 from reportgen.model.results.kernels import Kernel
 from reportgen.model.results.runs import RunResult
-from reportgen.model.stalls import GROUPS, describe
+from reportgen.model.stalls import DEPENDENCY, FETCH, GROUPS, MEMORY_QUEUE, SYNC, describe
 from reportgen.render.chart import Axis, Bar, Chart, Key, Part
 from reportgen.render.formula import Formula
 from reportgen.render.page import Context, Page
@@ -25,6 +25,9 @@ from reportgen.render.pages.stall_shares import (
 from reportgen.render.table import Cell, Column, Row, Table
 
 _MOST_COMPARED, _MOST_ENTRIES, _MOST_REASONS = 12, 6, 8
+# A kernel with less of its run's time gets no entry of its own.
+_LEAST_SHARE = 0.01
+_HEADINGS = {MEMORY_QUEUE: "Queue full", DEPENDENCY: "Dependency", SYNC: "Sync", FETCH: "Fetch"}
 _GROUP_SHARE = Formula(
     "Stall group",
     "Σ share over the group's reasons",
@@ -62,7 +65,7 @@ def _groups_table(all_stalled: Sequence[_Stalled], entries: set[str], context: C
         total = collected(kernel)
         rows.append(
             [
-                name_cell(kernel, context, href),
+                name_cell(kernel, href),
                 kernel.name,
                 run.label,
                 kernel.total_s,
@@ -76,9 +79,9 @@ def _groups_table(all_stalled: Sequence[_Stalled], entries: set[str], context: C
         Column("Kernel", code=True),
         Column("Whole name", csv_only=True),
         Column("Run", csv_only=len(runs) == 1),
-        Column("Time", "s"),
+        Column("Time", "s", csv_only=len(runs) > 1),
         Column("Largest stall"),
-        *(Column(group, "fraction", _GROUP_SHARE) for group in GROUPS),
+        *(Column(_HEADINGS.get(group, group), "fraction", _GROUP_SHARE) for group in GROUPS),
         Column("Sum", "fraction"),
         *(Column(reason, "fraction", csv_only=True) for reason in reasons),
     ]
@@ -107,7 +110,7 @@ def _groups_chart(shown: Sequence[_Stalled], count: int, table: Table, context: 
     if len(shown) < count:
         notes.append(f"The {len(shown)} largest of {count:,} kernels; the table has them all.")
     if len(wholes) > 1:
-        notes.append(f"The runs count different wholes ({listed(wholes)}), so compare them only roughly.")
+        notes.append(f"The runs count different wholes ({'; '.join(wholes)}), so compare them only roughly.")
     if any(is_partial(each.kernel) for each in shown):
         notes.append("A partial bar lacks reasons that were not collected, and is not rescaled.")
     end = max(1.0, *(collected(each.kernel) for each in shown))
@@ -170,7 +173,8 @@ def _build(context: Context) -> dict[str, object]:
     # Every run's largest kernel, then every run's second, and so on: times in different runs do not rank.
     ranked = [each for rank in zip_longest(*by_run) for each in rank if each]
     compared = {each.kernel.id for each in ranked[:_MOST_COMPARED]}
-    entries = {each.kernel.id for each in ranked[:_MOST_ENTRIES]}
+    large = [each for each in ranked if each.kernel.share is None or each.kernel.share >= _LEAST_SHARE]
+    entries = {each.kernel.id for each in large[:_MOST_ENTRIES] or ranked[:1]}
     entries |= {each.subject for each in context.report.findings if each.page == "stalls" and each.subject}
     table = _groups_table(all_stalled, entries, context)
     shown = [each for each in all_stalled if each.kernel.id in compared]

@@ -1,0 +1,104 @@
+import json
+
+import pytest
+
+from reportgen.model.events import Activity
+from reportgen.readers.shared.event_builder import EventBuilder
+from tests.render.traces import DURATIONS_NS, NAMES, eager, replayed, summarized
+
+ITERATIONS = 3000
+CHART = "document.querySelector('.page:is(.current, :only-of-type) .timeline-view figure').chart"
+BLOCKS = f"""() => {CHART}.scene.marks.map(({{lane, piece, heading, top}}) =>
+    ({{kind: lane.kind, row: Math.floor(top), heading, start: piece.start, end: piece.end, events: piece.events}}))"""
+
+
+@pytest.fixture(scope="module")
+def site(build):
+    return build(*summarized(eager=eager(ITERATIONS), graph=replayed(9)))
+
+
+def filled(visit, *target):
+    page = visit(*target, draw=False)
+    page.wait_for_selector(".timeline-view[data-filled] > figure[data-drawn]")
+    return page
+
+
+def blocks(page, kind="stream"):
+    return [block for block in page.evaluate(BLOCKS) if block["kind"] == kind]
+
+
+def exported(page):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export as a Chrome trace").first.click()
+    return json.loads(download.value.path().read_text())["traceEvents"]
+
+
+def test_zoom_from_the_whole_trace_to_one_launch_and_on_to_its_kernel(site, visit):
+    page = filled(visit, site / "report.html", "timeline")
+    whole = blocks(page)
+    assert len(whole) < 1360
+    assert sum(block["events"] for block in whole) == 3 * ITERATIONS
+    assert sum(block["events"] for block in blocks(page, "iterations")) == ITERATIONS
+
+    # Launch 3,001 is the second of iteration 1,001.
+    start_ns = 20_000 * 3001
+    page.evaluate(f"{CHART}.zoomTo({{x: [{start_ns - 1000}e-9, {start_ns + 7000}e-9]}})")
+    (launch,) = blocks(page)
+    assert (launch["heading"], launch["start"], launch["end"]) == (NAMES[1], start_ns, start_ns + DURATIONS_NS[1])
+    assert [block["heading"] for block in blocks(page, "iterations")] == ["Iteration 1,001"]
+
+    plot = page.locator(".timeline-view .plot:visible").first
+    plot.click(position={"x": 500, "y": page.evaluate(f"{CHART}.plot.frame({CHART}.scene).pixelY(1.66)") + 8})
+    page.wait_for_selector("[data-kernel]")
+    assert page.locator(".kernel-view h2").inner_text() == NAMES[1]
+
+
+def test_a_click_and_the_keyboard_zoom_and_reset_undoes_it(site, visit):
+    page = filled(visit, site / "timeline.html")
+    plot = page.locator(".timeline-view .plot:visible").first
+
+    def in_view():
+        return sum(block["events"] for block in blocks(page))
+
+    plot.press("+")
+    assert in_view() == pytest.approx(3 * ITERATIONS / 2, abs=2)
+    plot.click(position={"x": 500, "y": page.evaluate(f"{CHART}.plot.frame({CHART}.scene).pixelY(1.66)") + 8})
+    assert 0 < in_view() < ITERATIONS / 10
+    page.get_by_label("Reset the zoom").first.click()
+    assert in_view() == 3 * ITERATIONS
+
+
+def test_the_chrome_trace_has_every_launch_to_the_nanosecond(site, visit):
+    events = exported(visit(site / "timeline.html", draw=False))
+    kernels = [(event["name"], event["ts"], event["dur"]) for event in events if event.get("cat") == "kernel"]
+    assert kernels == [(NAMES[n % 3], 20 * n, DURATIONS_NS[n % 3] / 1000) for n in range(3 * ITERATIONS)]
+    assert sum(event.get("cat") == "iterations" for event in events) == ITERATIONS
+
+
+def test_overlapping_events_stay_visible_and_are_exported_on_threads_of_their_own(build, visit):
+    builder = EventBuilder()
+    builder.gpu(Activity.KERNEL, "long", 0, 9_001)
+    builder.gpu(Activity.COPY, "within", 2_003, 12_000)
+    page = filled(visit, build(*summarized(both=builder.build())) / "timeline.html")
+    first, second = page.evaluate(f"{CHART}.scene.marks.map((mark) => mark.top)")
+    assert first < second
+    spans = [event for event in exported(page) if event["ph"] == "X"]
+    assert [(event["cat"], event["ts"], event["dur"]) for event in spans] == [
+        ("kernel", 0, 9.001),
+        ("copy", 2.003, 9.997),
+    ]
+    assert spans[0]["tid"] != spans[1]["tid"]
+
+
+def test_a_coarsened_export_does_not_pass_merged_events_off_as_launches(build, visit):
+    page = visit(build(*summarized(1e-6, eager=eager(2000))) / "timeline.html", draw=False)
+    events = [event for event in exported(page) if event.get("cat") in ("kernel", "merged")]
+    assert len(events) <= 2000
+    assert sum(event["args"]["events"] if event["cat"] == "merged" else 1 for event in events) == 6000
+    assert all(event["dur"] <= 6 for event in events if event["cat"] == "kernel")
+
+
+def test_eager_beside_graph(site, visit):
+    drawn = blocks(filled(visit, site / "graphs.html"))
+    starts = [[block["start"] for block in drawn if block["row"] == row] for row in (0, 1)]
+    assert starts == [[20_000 * launch for launch in range(9)], [0, 16_000, 32_000]]
