@@ -1,9 +1,29 @@
-# Every target sets up .venv first; all that is needed is Python 3.11 or later.
+# Every target sets up .venv first. All that is needed is Python 3.11 or later.
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: schema
+.PHONY: report test schema screenshot bench
 
-schema: ## Write schemas/report.schema.json again from the report's types
+report: .venv/.runtime ## Build the showcase into site/public/
+	$(BIN)/reportgen build site/data --config site/reportgen.toml --single-file -o site/public
+
+test: .venv/.dev ## Run ruff, mypy and pytest
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+schema: .venv/.runtime ## Write schemas/report.schema.json again from the report's types
 	$(BIN)/python -c 'import json; from reportgen.render.report_json import report_schema; print(json.dumps(report_schema(), indent=1))' > schemas/report.schema.json.new
 	mv schemas/report.schema.json.new schemas/report.schema.json
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch .venv/.runtime $@

@@ -29,6 +29,7 @@ def analyze(runs: Sequence[RunResult], fusions: Sequence[Pair], graphs: Sequence
         "fusion": {side.run for pair in fusions for side in (pair.baseline, *(pair.timings or ())[:1])},
         "graph": {pair.baseline.run for pair in graphs},
     }
+    tried["fusion"] |= {pair.candidate.run for pair in graphs if pair.baseline.run in tried["fusion"]}
     for run in sorted(traced, key=lambda run: -sum(kernel.launches for kernel in run.kernels))[:_MOST_RUNS]:
         findings = list(_split_findings(run))
         for kind, runs_tried in tried.items():

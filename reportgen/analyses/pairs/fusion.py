@@ -125,6 +125,8 @@ def fusion_finding(pair: Pair, match: Match, *, secondary: bool, named: bool) ->
     if traffic:
         ideal = f"; ideal {percent(pair.ideal_saving)}" if pair.ideal_saving and traffic == "dram_bytes" else ""
         clauses.append(_clause(_TRAFFIC[traffic], pair.metrics[traffic], f" per iteration{ideal}"))
+    elif time and _diverges(pair.metrics.get("kernel_s"), pair.metrics[time]):
+        clauses.append(_clause("the kernel time", pair.metrics["kernel_s"], ""))
     if time:
         clauses.append(_time_clause(_TIMES[time], pair.metrics[time], "" if traffic else " per iteration"))
     clauses = clauses or [_clause("launches", pair.metrics["launches"], " per iteration")]
@@ -134,7 +136,7 @@ def fusion_finding(pair: Pair, match: Match, *, secondary: bool, named: bool) ->
         subject = f"Fusing {counted(gone, 'kernel')} into {come:,}{where}"
     else:
         subject = f"Against {match.baseline.label}, {match.candidate.label}"
-    mixed = traffic and time and (pair.metrics[traffic].change or 0) * (pair.metrics[time].change or 0) < 0
+    mixed = time is not None and _direction(pair.metrics.get(traffic or "kernel_s")) != _direction(pair.metrics[time])
     return Finding(
         text=f"{subject} {(', but ' if mixed else ' and ').join(clauses)}.",
         basis=pair.basis,
@@ -147,6 +149,17 @@ def fusion_finding(pair: Pair, match: Match, *, secondary: bool, named: bool) ->
     )
 
 
+def _direction(metric: PairedMetric | None) -> int:
+    if metric is None or metric.change is None or abs(metric.change) < _NO_CHANGE or paired.within_noise(metric):
+        return 0
+    return 1 if metric.change > 0 else -1
+
+
+def _diverges(kernel_time: PairedMetric | None, time: PairedMetric) -> bool:
+    """Where the host sets the pace, faster kernels need not shorten the period."""
+    return bool(_direction(kernel_time)) and _direction(kernel_time) != _direction(time)
+
+
 def _time_clause(what: str, metric: PairedMetric, suffix: str) -> str:
     if metric.change is None or not -1 < metric.change <= -1 / 3 or paired.within_noise(metric):
         return _clause(f"the {what}", metric, suffix)
@@ -157,7 +170,7 @@ def _time_clause(what: str, metric: PairedMetric, suffix: str) -> str:
 def _clause(what: str, metric: PairedMetric, suffix: str) -> str:
     change = metric.change or 0.0
     values = f"({quantity(metric.baseline, metric.unit)} to {quantity(metric.candidate, metric.unit)}{suffix})"
-    if abs(change) < _NO_CHANGE or paired.within_noise(metric):
+    if not _direction(metric):
         return f"makes no clear difference to {what} {values}"
     if change >= 1:
         return f"raises {what} {factor(1 + change)} {values}"
