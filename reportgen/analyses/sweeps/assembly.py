@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reportgen.analyses.sweeps.judging import Judged, judge
 from reportgen.analyses.sweeps.labels import family_label, position_of
-from reportgen.analyses.sweeps.readings import Measured
+from reportgen.analyses.sweeps.readings import Measured, are_columns
 from reportgen.analyses.sweeps.variants import Variant
 from reportgen.analyses.sweeps.workload import Workload
 from reportgen.model.formatting import counted, listed
@@ -19,6 +19,7 @@ from reportgen.model.results.runs import RunResult
 from reportgen.model.results.sweeps import Sweep
 
 _MOST_JOINED_SERIES = 12
+_WIDEST_JOINED = 50
 
 
 class Part(NamedTuple):
@@ -44,7 +45,10 @@ def side_by_side(parts: Sequence[Part]) -> list[list[Part]]:
         series = sum(len(part.measured.traces) for part in group)
         # Each tuned family has its own answer, which a shared finding would blur.
         is_tuned = group[0].workload.kind == "fixed" and group[0].measured.better is not None
-        groups += [group] if series <= _MOST_JOINED_SERIES and not is_tuned else [[part] for part in group]
+        tops = [max(y for trace in part.measured.traces for _, y in trace.xy) for part in group]
+        is_uneven = max(tops) > _WIDEST_JOINED * min(tops) and not are_columns([p.measured for p in group])
+        is_joined = series <= _MOST_JOINED_SERIES and not is_tuned and not is_uneven
+        groups += [group] if is_joined else [[part] for part in group]
     return groups
 
 

@@ -60,21 +60,29 @@ def fit_growth(points: Points) -> Growth:
     """Whatever describes these points, which are in order of x. A line that misses them is not reported."""
     if len(points) < _FEWEST_ON_LINE or any(y <= 0 for _, y in points):
         return Growth()
-    plateau = _plateau(points)
+    plateau, straight = _plateau(points), _straight(points)
     if plateau is not None:
         risen = [(x, y) for x, y in points if y >= _RISEN * plateau]
         if len(risen) < _FEWEST_ON_LINE:
-            return Growth(plateau)
+            # A gentle slope also starts level, but a line then passes through every point.
+            return straight if straight and worst_residual(straight, points)[1] < _FLAT - 1 else Growth(plateau)
         line = _theil_sen(risen)
         knee = (plateau - line.intercept) / line.slope if line.slope > 0 else -math.inf
         hinge = Growth(plateau, line, knee)
         if knee > points[1][0] and _fits(hinge, risen) and _fits(hinge, points):
             return hinge._replace(step=_step(risen, plateau) if worst_residual(hinge, points)[1] > POOR_FIT else None)
+    return straight or Growth(plateau, exponent=_exponent(points))
+
+
+def _straight(points: Points) -> Growth | None:
     slope = _theil_sen(points).slope
+    if slope <= 0 or points[-1][1] < _FLAT**2 * points[0][1]:
+        return None
     straight = Growth(line=Line(_relative_intercept(points, slope), slope))
-    if slope > 0 and points[-1][1] >= _FLAT**2 * points[0][1] and _fits(straight, points):
-        return straight
-    return Growth(plateau, exponent=_exponent(points))
+    residuals = _residuals(straight, points)
+    # One outlier leaves a line a line. Where many points miss it too, the curve is bent.
+    is_bent = max(residuals) > 2 * POOR_FIT and median(residuals) > POOR_FIT / 2
+    return straight if _fits(straight, points) and not is_bent else None
 
 
 def worst_residual(growth: Growth, points: Points) -> tuple[float, float]:

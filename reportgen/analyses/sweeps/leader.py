@@ -9,6 +9,7 @@ from statistics import median
 from reportgen.analyses.differences import SMALLEST_GAIN_WITHOUT_SPREAD
 from reportgen.analyses.sweeps.judging import Judged
 from reportgen.analyses.sweeps.labels import spelled
+from reportgen.analyses.sweeps.readings import are_columns
 from reportgen.analyses.sweeps.verdicts import voice_of
 from reportgen.analyses.sweeps.vocabulary import names_data
 from reportgen.model.formatting import factor, percent, quantity
@@ -56,6 +57,4 @@ def _are_rivals(judged: Sequence[Judged]) -> bool:
         return all(axis.kind == "parameter" for axis in axes) and all(
             isinstance(value, str) and not names_data(value) for key in keys for value in key
         )
-    places = [{variant.source.place for variant in experiment.variants} for experiment in experiments]
-    # A wide table's columns come from the same lines.
-    return len(experiments) == len(judged) and all(len(own) > 1 and own & places[0] for own in places)
+    return len(experiments) == len(judged) and are_columns([each.measured for each in judged])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -57,6 +57,12 @@ class Measured:
     def is_nameless(self) -> bool:
         """Whether it has only its metric's name, as in a table that does not say what was run."""
         return self.experiment.variants[0].base.casefold() == self.metric.casefold()
+
+
+def are_columns(families: Sequence[Measured]) -> bool:
+    """Whether these come from the same lines, as a wide table's columns do."""
+    places = [{variant.source.place for variant in each.experiment.variants} for each in families]
+    return all(len(own) > 1 and own & places[0] for own in places)
 
 
 def measure(experiment: Experiment) -> Measured | None:

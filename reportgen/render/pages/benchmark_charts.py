@@ -78,7 +78,11 @@ def _sizes(chart_id: str, results: Sequence[Result], table: Table) -> Chart:
         marks += [Bar(row, each.value, colour=_colour(each), tip=each.tip) for row in shown for each in rows[row]]
     else:
         for index, row in enumerate(shown):
-            marks += _dots(index, sorted(rows[row], key=lambda result: result.value))
+            ordered, y = sorted(rows[row], key=lambda result: result.value), index + _MIDDLE
+            # It leads the eye from the row's name to its dots.
+            start = min(values) if is_wide else min(0, *values)
+            marks.append(Line((start, ordered[0].value), (y, y), width=1, dash="dotted", colour="faint"))
+            marks += _dots(index, ordered)
     return Chart(
         id=chart_id,
         title=f"{name}{f', {better} is better' if better else ''}",

@@ -11,8 +11,8 @@ from reportgen.model.results.rooflines import Roof, RooflinePoint, roof_label
 from reportgen.render.chart import Axis, Dot, Line, Mark
 from reportgen.render.palette import OTHER
 
-# Roofs this close look like one line, and share a label.
-_CLOSE = 1.2
+# Roofs with less than this share of the chart's height between them leave no room for a label, and share one.
+_CLOSE = 0.06
 _MOST_TIED = 24
 _MOST_LABELS = 12
 _MOST_LEVEL_LABELS = 6
@@ -42,7 +42,7 @@ def plane_for(panels: Sequence[Sequence[Roof]], points: Sequence[RooflinePoint])
     ys = [y for p in points for y in (p.flop_per_s, p.min_flop_per_s, p.max_flop_per_s, p.attainable_flop_per_s) if y]
     ridges = [p.value / b.value for roofs in panels for p in _of(roofs, "compute") for b in _of(roofs, "memory")]
     bandwidths = [roof.value for roofs in panels for roof in _of(roofs, "memory")]
-    left = min([x / 2.5 for x in xs] + [ridge / 20 for ridge in ridges], default=0.1)
+    left = min([x / (5 if ridges else 3) for x in xs] + [ridge / 20 for ridge in ridges], default=0.1)
     right = max([x * (8 if ridges else 3) for x in xs] + [ridge * 12 for ridge in ridges], default=100)
     ys += [roof.value for roofs in panels for roof in _of(roofs, "compute")]
     if bandwidths:
@@ -57,7 +57,8 @@ def _of(roofs: Sequence[Roof], kind: str) -> list[Roof]:
 def roof_marks(roofs: Sequence[Roof], plane: Plane) -> Iterator[Line]:
     """Each bandwidth rises to the highest peak, and each peak starts at the highest bandwidth."""
     peaks, bandwidths = _of(roofs, "compute"), _of(roofs, "memory")
-    labels = _labels(peaks) | _labels(bandwidths)
+    close = (plane.top / plane.bottom) ** _CLOSE
+    labels = _labels(peaks, close) | _labels(bandwidths, close)
     for roof in sorted(roofs, key=lambda roof: roof.auxiliary):
         if roof.kind == "compute":
             xs = (max(plane.left, roof.value / bandwidths[-1].value) if bandwidths else plane.left, plane.right)
@@ -77,19 +78,19 @@ def roof_marks(roofs: Sequence[Roof], plane: Plane) -> Iterator[Line]:
         )
 
 
-def _labels(ascending: Sequence[Roof]) -> dict[int, str]:
+def _labels(ascending: Sequence[Roof], close: float) -> dict[int, str]:
     """A label for the highest of each bundle of lines, by the roof's identity."""
     bundles: list[list[Roof]] = []
     for roof in ascending:
-        if not bundles or roof.value > _CLOSE * bundles[-1][0].value:
+        if not bundles or roof.value > close * bundles[-1][-1].value:
             bundles.append([])
         bundles[-1].append(roof)
     labels = {}
     for bundle in bundles:
         named = [roof for roof in bundle if not roof.auxiliary] or bundle
         divisor, symbol = scale_for(named[-1].value, named[-1].unit)
-        values = "–".join(dict.fromkeys(number(roof.value / divisor) for roof in (named[0], named[-1])))
-        labels[id(bundle[-1])] = f"{', '.join(roof_label(roof.name) for roof in named)} {values} {symbol}"
+        values = ", ".join(f"{roof_label(roof.name)} {number(roof.value / divisor)}" for roof in named)
+        labels[id(bundle[-1])] = f"{values} {symbol}"
     return labels
 
 

@@ -18,7 +18,6 @@ _MOST_DOTS = 400
 _MOST_BESIDE = 4
 _WIDE_RANGE = 50
 _LONGEST_LINEAR = 1024
-_SMALL_HEIGHT = 230
 
 
 def spread_over(items: Sequence[Series], most: int) -> list[Series]:
@@ -195,6 +194,5 @@ class Curves:
             y=y,
             marks=marks,
             table=self.table,
-            height=_SMALL_HEIGHT,
-            legend=self._legend(),
+            legend=[key for key in self._legend() if any(mark.series == key.label for mark in marks)],
         )

@@ -53,6 +53,10 @@ def test_a_gentle_straight_rise_is_growth_too():
     assert only_series(analyzed(benchmarks=parameterised("f", "arg1", times))).best_x is None
 
 
+def test_a_curve_that_levels_off_is_called_no_line():
+    assert fit_growth([(x, 100 * (1 - 0.75**x)) for x in range(1, 11)]).line is None
+
+
 def test_a_quadratic_cost_gets_an_exponent_and_no_line():
     series = only_series(analyzed(benchmarks=parameterised("pairs", "size", {x: x * x / 1e6 for x in SIZES})))
     assert (series.slope, series.exponent) == (None, pytest.approx(2))

@@ -1,0 +1,32 @@
+import pytest
+
+from reportgen.analyses import roofline
+from reportgen.model.config import Config
+from reportgen.model.report import Report
+from tests.analyses.roofline.machines import gpu
+
+CHART = "[...document.querySelectorAll('figure.chart')].find((figure) => figure.checkVisibility()).chart"
+
+
+@pytest.fixture(scope="module")
+def site(build):
+    run = gpu()
+    return build(Report(title="Synthetic", runs=(run,), rooflines=tuple(roofline.analyze([run], Config()).results)))
+
+
+@pytest.mark.parametrize(("file", "anchor"), [("roofline.html", ""), ("report.html", "roofline")])
+def test_choosing_a_view_hovering_and_isolating(site, visit, file, anchor):
+    page = visit(site / file, anchor)
+    page.get_by_label("Precision").select_option("FP64")
+    page.get_by_label("Memory level").select_option("DRAM")
+    dots = f"{CHART}.scene.marks.filter((mark) => mark.kind === 'dot')"
+    assert sorted(page.evaluate(f"{dots}.map((dot) => dot.x)")) == [1 / 800, 100]
+    x, y = page.evaluate(
+        f"""(() => {{
+          const frame = {CHART}.plot.frame({CHART}.scene), dot = {dots}.find((each) => each.series === "nbody");
+          return [frame.left + frame.pixelX(dot.x), frame.top + frame.pixelY(dot.y)];
+        }})()"""
+    )
+    page.locator(".plot:visible").click(position={"x": x, "y": y})
+    assert "20.0% of its compute roof" in page.locator(".tip:visible").inner_text()
+    assert page.evaluate(f"{CHART}.isolated") == "nbody"
