@@ -19,6 +19,7 @@ _UNIT_WORDS = {
     "s": "a time", "Hz": "a frequency", "fraction": "a percentage", "B": "a size", "B/s": "a bandwidth",
     "B/cycle": "a size per cycle", "B/block": "a size per block",
 }  # fmt: skip
+_CELLS_THAT_SETTLE_THE_STYLE = 20_000
 _NO_VALUE = ("no data", "<null>")
 _INSTANCES = re.compile(r"\s*[({](?!!).*", re.DOTALL)
 _OPCODE = re.compile(r"([A-Z]\w*): *([^;)]+)")
@@ -53,6 +54,8 @@ def number_style(capture: Capture) -> NumberStyle:
             # A list of ids such as `0,11` must not pass for a decimal comma.
             if (column.is_numeric or column.unit) and not column.is_left_out:
                 (whole if column.written_unit in _WHOLE_UNITS else cells).add(cell)
+        if len(cells) + len(whole) >= _CELLS_THAT_SETTLE_THE_STYLE:
+            break
     texts = sorted({_total(cell) for cell in cells | whole if isinstance(cell, str)})
     # The tool prints two or six decimals. So where every point has three digits after it, even in a count of
     # nanoseconds or bytes, points group digits.
@@ -68,8 +71,10 @@ class CellReader:
     def __init__(self, style: NumberStyle) -> None:
         self.raw_units: dict[str, str] = {}
         self._style = style
-        self._parsed: dict[str, float | str | None] = {}
+        self._parsed: dict[Cell, float | str | None] = {}
         self._keys: dict[Column, str] = {}
+        # The keys of the metrics whose numbers, unless negative, need no check.
+        self._unchecked: dict[Column, str] = {}
 
     def parse(self, cell: Cell) -> float | str | None:
         """The number in a cell, else its text, or None where it has no value."""
@@ -87,10 +92,15 @@ class CellReader:
 
     def read(self, launch: Launch) -> Values:
         values = Values()
+        metrics, raw, parsed, unchecked = values.metrics, values.raw, self._parsed, self._unchecked
         for index, (column, cell) in enumerate(zip(launch.columns, launch.cells, strict=True)):
             if column.is_left_out:
                 continue
-            value = self.parse(cell)
+            value = parsed[cell] if cell in parsed else self.parse(cell)
+            key = unchecked.get(column)
+            if key and type(value) is float and value >= 0 and key not in metrics:
+                metrics[key] = raw[key] = value * column.scale
+                continue
             if value is None:
                 if column.is_numeric:
                     values.missing.append(column.metric or column.key)
@@ -129,6 +139,8 @@ class CellReader:
             key = f"{key} [{column.unit}]"
             self.raw_units[key] = column.unit
         self._keys[column] = key
+        if key == column.metric != OPCODE_COUNTS and _needs_no_check(column):
+            self._unchecked[column] = key
         return key
 
     def _opcodes(self, cell: str, total: float) -> dict[str, float]:
@@ -136,6 +148,10 @@ class CellReader:
         parsed = ((opcode, self.parse(count.strip())) for opcode, count in _OPCODE.findall(cell))
         counts = {opcode: count for opcode, count in parsed if isinstance(count, float)}
         return counts if _close(sum(counts.values()), total) else {}
+
+
+def _needs_no_check(column: Column) -> bool:
+    return column.expected_unit is None or column.expected_unit == column.unit == "fraction"
 
 
 def _close(first: float | str, second: float | str) -> bool:
