@@ -54,7 +54,7 @@ def command(base: Path, new: Path, fail_on_regression: bool, options: BuildOptio
     if report.comparison.gate == "nothing compared":
         complain(
             "The gate compared nothing, so it cannot pass.\n"
-            "  It needs a metric with one name on both sides, from the same device and tool."
+            "  It needs a metric of known direction, with the same name, device and tool on both sides."
         )
         return exit_codes.BAD_INPUT
     if report.comparison.gate == "failed":

@@ -152,6 +152,13 @@ def callouts(matches: Sequence[Match], changes: Sequence[Change], settings: Comp
             f"The pairing of {names} is inferred, so it cannot fail the gate. "
             "A sure pairing has the same name and launch size on both sides."
         )
+    if not any(change.gated for change in changes):
+        aimless = list(dict.fromkeys(change.metric for change in changes if change.method and not change.better))
+        if aimless:
+            yield (
+                f"It is unknown whether higher or lower is better for {listed(aimless, 3)}. "
+                'Say so in reportgen.toml, under [[metric]] with better = "lower" or "higher".'
+            )
     yield from _unpaired_runs(matches)
     effects = [(change.effect or 0) * (1 if change.better == "lower" else -1) for change in changes if change.gated]
     if len(effects) > 1 and not any(effects):

@@ -122,7 +122,8 @@ def _gate(comparison: Comparison, changes: Sequence[Change]) -> dict[str, str]:
     tone, title = _GATES[comparison.gate]
     gated = [change.verdict for change in changes if change.gated]
     if not gated:
-        return {"tone": tone, "title": title, "text": "It needs a metric with one name, device and tool on both sides."}
+        text = "It needs a metric of known direction, with the same name, device and tool on both sides."
+        return {"tone": tone, "title": title, "text": text}
     text = f"{gated.count('regressed') or 'None'} of its {counted(len(gated), 'metric')} regressed"
     if undecided := gated.count("inconclusive"):
         text += f"; {undecided:,} {'is' if undecided == 1 else 'are'} inconclusive"

@@ -85,8 +85,9 @@ def test_another_unit_has_no_effect():
 )
 def test_a_fall_is_judged_by_the_metrics_direction(better, verdict):
     base, new = (with_metric(from_samples(steady(level), None, better)) for level in (2, 1))
-    (change,) = compared(base, new).changes
-    assert (change.verdict, change.gated) == (verdict, better is not None)
+    report = compared(base, new)
+    assert [(change.verdict, change.gated) for change in report.changes] == [(verdict, better is not None)]
+    assert any("[[metric]]" in text for text in report.comparison.callouts) == (better is None)
 
 
 def test_evidence_is_corrected_for_the_number_of_metrics():
