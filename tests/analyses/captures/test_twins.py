@@ -1,0 +1,68 @@
+import shutil
+from pathlib import Path
+
+from pytest import approx
+
+import reportgen
+from tests.captures import US, events, report_of, stats
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+TRACE = {"capture": events([("void stir<float>(float*)", 10), ("pour", 30)], 5)}
+
+
+def launches(report):
+    return sum(kernel.launches for run in report.runs for kernel in run.kernels)
+
+
+def test_a_trace_and_its_statistics_count_once(tmp_path):
+    totals = stats([("pour", 5, 150), ("void stir<float>(fl…", 5, 50)])
+    report = report_of(tmp_path, {"job.trace.json": TRACE, "job.stats.csv": totals})
+    (run,) = report.runs
+    assert run.inputs == ("job.trace.json", "job.stats.csv")
+    assert launches(report) == 10
+    assert run.phases[0].metrics["period_s"].mean == approx(44 * US)
+
+
+def test_statistics_of_another_capture_stay_apart(tmp_path):
+    totals = stats([("pour", 5, 151), ("void stir<float>(float*)", 5, 50)])
+    assert launches(report_of(tmp_path, {"job.trace.json": TRACE, "job.stats.csv": totals})) == 20
+
+
+def test_other_kernels_with_equal_times_stay_apart(tmp_path):
+    assert len(report_of(tmp_path, {"a.csv": stats([("one", 5, 50)]), "b.csv": stats([("two", 5, 50)])}).runs) == 2
+
+
+def test_a_copy_of_a_file_counts_once_but_numbered_files_are_runs_of_their_own(tmp_path):
+    assert len(report_of(tmp_path / "copy", {"job.json": TRACE, "job copy.json": TRACE}).runs) == 1
+    assert len(report_of(tmp_path / "numbered", {"job1.json": TRACE, "job2.json": TRACE}).runs) == 2
+
+
+def ncu_csv(metric, unit, value):
+    header = '"ID","Kernel Name","Section Name","Metric Name","Metric Unit","Metric Value"'
+    return "\n".join([header, *(f'"{n}","pour","S","{metric}","{unit}","{value}"' for n in range(3))]) + "\n"
+
+
+def test_a_pass_of_counters_joins_the_pass_that_timed_it(tmp_path):
+    files = {
+        "job-bytes.csv": ncu_csv("dram__bytes.sum", "Mbyte", 50),
+        "job-times.csv": ncu_csv("gpu__time_duration.sum", "us", 100),
+    }
+    (run,) = report_of(tmp_path, files).runs
+    (kernel,) = run.kernels
+    assert (run.label, kernel.launches) == ("job", 3)
+    assert kernel.dram_bytes_per_s == approx(500e9)
+    assert kernel.borrowed_time is not None
+    assert run.phases[0].metrics["dram_bytes"].mean == approx(50e6)
+
+
+def test_peaks_go_to_the_counters_beside_them_and_to_no_others(tmp_path):
+    counters = (FIXTURES / "rocprof-dispatches" / "synthetic-pmc_perf.csv").read_text()
+    for folder in ("gpu1", "gpu2"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "pmc_perf.csv").write_text(counters)
+    shutil.copy(FIXTURES / "rocprof-compute-roofline" / "synthetic-roofline.csv", tmp_path / "gpu2" / "roofline.csv")
+    runs = reportgen.analyze(reportgen.load(tmp_path)).runs
+    assert [(run.inputs, bool(run.roofs)) for run in runs] == [
+        (("gpu1/pmc_perf.csv",), False),
+        (("gpu2/pmc_perf.csv", "gpu2/roofline.csv"), True),
+    ]

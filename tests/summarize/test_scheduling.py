@@ -1,0 +1,44 @@
+import os
+import signal
+from concurrent.futures import ProcessPoolExecutor
+
+import pytest
+
+import reportgen
+from reportgen.render.report_json import report_json
+from reportgen.summarize import scheduling
+from tests.captures import Trace, write
+
+
+@pytest.fixture
+def ranks(tmp_path):
+    files = {f"rank{n}.json": Trace(rank=n).eager([("gemm", 100 + 9 * n), ("nccl_sum", 50)], 5) for n in range(4)}
+    return write(tmp_path, files | {"broken.json": '{"traceEvents": [{"ph": "X", "cat": "kernel", "ts": "x"}]}'})
+
+
+def report_bytes(folder, executor=None):
+    return report_json(reportgen.analyze(reportgen.load(folder, executor=executor)))
+
+
+def test_a_dask_cluster_gives_the_same_report(ranks):
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+        assert report_bytes(ranks, client.get_executor(pure=False)) == report_bytes(ranks)
+
+
+def test_the_pool_for_large_inputs_gives_the_same_report(ranks, monkeypatch):
+    expected, pools, through_pool = report_bytes(ranks), [], scheduling._through_pool
+    monkeypatch.setattr(scheduling, "_POOL_FROM_BYTES", 1)
+    monkeypatch.setattr(scheduling, "_cores", lambda: 2)
+    monkeypatch.setattr(scheduling, "_through_pool", lambda *args: pools.append(args[0]) or through_pool(*args))
+    assert report_bytes(ranks) == expected
+    assert pools == [2]
+
+
+def test_a_killed_worker_is_a_message(ranks):
+    with ProcessPoolExecutor(1) as pool:
+        os.kill(pool.submit(os.getpid).result(), signal.SIGKILL)
+        with pytest.raises(reportgen.InputError, match="worker process was killed"):
+            reportgen.load(ranks, executor=pool)

@@ -1,0 +1,28 @@
+from pytest import approx
+
+from tests.captures import US, Trace, report_of
+
+
+def test_every_microsecond_goes_to_one_part(tmp_path):
+    trace = Trace().copy(7).kernel("gemm", 100, 11).kernel("gemm", 100, 3, queued=True)
+    trace.kernel("ncclKernel_AllReduce", 50, stream=9, advance=False, queued=True).kernel("relu", 20, queued=True)
+    (split,) = report_of(tmp_path, {"t.json": trace}).runs[0].time_splits
+    parts = (split.copy_s, split.compute_s, split.overlap_s, split.communication_s, split.host_wait_s, split.gap_s)
+    assert parts == approx([time * US for time in (7, 200, 20, 30, 11, 3)])
+    assert split.window_s == approx(271 * US)
+    # Only the first gemm was launched onto an idle device.
+    assert (split.launch_latency.count, split.launch_latency.mean) == (1, approx(1 * US))
+
+
+def test_a_chain_of_short_kernels_can_save_all_but_its_longest(tmp_path):
+    trace = Trace().eager([("sgemm_128x64", 15), ("bias", 3), ("relu", 5), ("mask", 2)], 10, gap=2)
+    (run,) = report_of(tmp_path, {"t.json": trace}).runs
+    (chain,) = [each for each in run.opportunities if each.kind == "fusion"]
+    names = {kernel.id: kernel.name for kernel in run.kernels}
+    assert [names[kernel] for kernel in chain.kernels] == ["bias", "relu", "mask"]
+    assert (chain.occurrences, chain.max_gain_s) == (10, approx(10 * (3 + 2 + 2 + 2) * US))
+
+
+def test_replays_of_a_graph_are_no_graph_candidates(tmp_path):
+    (run,) = report_of(tmp_path, {"t.json": Trace().graph([("gemm", 2)] * 12, 10, between=100)}).runs
+    assert run.opportunities == ()
