@@ -68,9 +68,8 @@ class CounterSet:
     def derive(self, raw: Mapping[str, float]) -> tuple[dict[str, float], dict[str, float]]:
         """One launch's catalogue counters, and the shares of its wave states."""
         values = {key: raw[name] for name, key in self._keys.items() if name in raw}
-        found: dict[str, float | None] = {_KIB[key]: value * 1024 for key, value in values.items() if key in _KIB} | {
-            _PERCENT[key]: value / 100 for key, value in values.items() if key in _PERCENT
-        }
+        found: dict[str, float | None] = {_KIB[key]: value * 1024 for key, value in values.items() if key in _KIB}
+        found.update((_PERCENT[key], value / 100) for key, value in values.items() if key in _PERCENT)
         for part in (_dram(values), self._caches(values), self._work(values), _mix(values), _ratios(values)):
             # Counters from different passes can disagree, and their difference then comes out negative.
             found = {name: value for name, value in part.items() if value is not None and value >= 0} | found

@@ -113,7 +113,7 @@ class Trace:
             return round(1000 * (quantity("1", row.unit("start") or "s", "s", row.table.style, row.line, "Start") or 0))
         unit = "s" if digits[2].lower().startswith("e") else digits[2]
         unit_s = quantity("1", unit or "s", "s", row.table.style, row.line, "Start") or 0
-        return round(unit_s * NS_PER_S / 10 ** len(digits[1] or ""))
+        return round(unit_s * NS_PER_S / 10.0 ** len(digits[1] or ""))
 
     def _launch_shape(self, row: Row) -> LaunchShape:
         if row.table is not self._table:
