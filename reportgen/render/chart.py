@@ -128,7 +128,10 @@ class Chart:
         return {name: getattr(self, name) for name in names}
 
     @property
+    def rows(self) -> int:
+        return len(self.y.rows) or sum(isinstance(mark, Bar) for mark in self.marks)
+
+    @property
     def expected_height(self) -> int:
         """Space kept for it, so that the page does not jump when it is drawn."""
-        rows = len(self.y.rows) or sum(isinstance(mark, Bar) for mark in self.marks)
-        return self.height or (rows * 44 + 34 if rows else 320)
+        return self.height or (self.rows * 44 + 34 if self.rows else 320)

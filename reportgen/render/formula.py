@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from reportgen.model.ids import anchor
 
@@ -15,7 +16,7 @@ class Formula:
     # Its limits, in whole sentences.
     note: str = ""
 
-    @property
+    @cached_property
     def id(self) -> str:
         return anchor("formula", self.expression, self.note, self.name)
 

@@ -8,7 +8,7 @@ from reportgen.render.table import Cell, Column, Table, Value, text_of, value_of
 
 # Past this, rows are only in the CSV: the page would take too long to load.
 MAX_SCRIPT_ROWS = 20_000
-_SEARCH_FROM_ROWS = 12
+_SEARCH_FROM_ROWS = 16
 
 
 @dataclass(frozen=True)

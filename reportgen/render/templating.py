@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -18,6 +19,8 @@ from reportgen.render.formula import Formula
 from reportgen.render.page import Context, Page, PlacedChart
 from reportgen.render.table import Table
 from reportgen.render.table_view import table_view
+
+_CODE_SPAN = re.compile(r"`([^`']+)`")
 
 
 @cache
@@ -53,7 +56,7 @@ def markdown(text: str) -> Markup:
 
 def code_spans(text: str) -> Markup:
     """Text whose `backticks` mark code."""
-    pieces = text.split("`")
+    pieces = _CODE_SPAN.split(text)
     return Markup().join(Markup("<code>%s</code>") % piece if at % 2 else piece for at, piece in enumerate(pieces))
 
 
@@ -88,6 +91,8 @@ class Body:
     context: Context
     has_charts: bool = False
     html: Markup = field(default_factory=Markup)
+    # By id.
+    formulas: dict[str, Formula] = field(default_factory=dict)
     _entry: tuple[str, str] = ("", "")
 
     def csv(self, table: Table) -> str:
@@ -98,6 +103,7 @@ class Body:
 
     def use_formula(self, formula: Formula) -> str:
         self.context.formulas[formula] = None
+        self.formulas[formula.id] = formula
         return self.context.href("data", formula.id)
 
     def enter(self, entry: str, title: str) -> str:

@@ -30,8 +30,9 @@
       this.area = figure.querySelector(".plot");
       this.legend = element("div", { class: "legend" });
       this.titles = { x: element("p", { class: "x-title" }), y: element("p", { class: "y-title" }) };
-      this.area.before(this.legend, this.titles.y);
-      this.area.after(this.titles.x);
+      const body = element("div", { class: "chart-body" });
+      this.area.before(this.legend, body);
+      body.append(this.titles.y, this.area, this.titles.x, ...figure.querySelectorAll(":scope > .part-note"));
       Object.assign(this.area, { tabIndex: 0, role: "application", ariaRoleDescription: "chart" });
       this.pointer = new Report.Pointer(this);
       if (this.zooms) figure.querySelector(".part-title").after(this.zoomButtons());

@@ -1,6 +1,7 @@
 // Shows a derived number's formula and source in place: on a click on a ƒ link, or on a number in its column.
 (() => {
   const { element } = Report;
+  const formulas = {};
   let card = null;
   let opener = null;
 
@@ -17,8 +18,8 @@
   }
 
   function open(link, near, place) {
-    const { name, expression, note, sources } = link.dataset;
-    const source = [sources, place].filter(Boolean).join(", ");
+    const { name, expression, note } = formulas[link.hash.split(/[#.]/).at(-1)];
+    const source = [link.dataset.sources, place].filter(Boolean).join(", ");
     opener = link;
     card = element(
       "div",
@@ -66,5 +67,6 @@
     }
   });
 
+  Report.page("*", (page) => Object.assign(formulas, page.data("formula-cards")));
   addEventListener("hashchange", close);
 })();

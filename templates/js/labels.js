@@ -95,7 +95,7 @@ Report.Labels = class {
   beside(mark, x, y, radius) {
     if (!(x >= 0 && y >= 0 && x <= this.width && y <= this.height)) return;
     const { HEIGHT } = Report.Labels;
-    const text = Report.Labels.fitted(mark.label, Math.min(mark.kind === "label" ? 400 : 190, this.width * 0.7));
+    const text = Report.Labels.fitted(mark.label, Math.min(mark.kind === "dot" ? 190 : 400, this.width * 0.7));
     const width = Report.Labels.widthOf(text);
     const sides = { right: [1, 0], left: [-1, 0], above: [0, -1], below: [0, 1] };
     const directions = [sides[mark.side ?? "right"], ...Object.values(sides), [1, 1], [1, -1], [-1, 1], [-1, -1]];

@@ -90,7 +90,8 @@ Report.marks = (() => {
         y: (mark) => y.place(mark.y),
         size: (mark) => mark.size ?? 9,
         marker: (mark) => mark.marker ?? "circle",
-        line: (mark) => colour(mark.hollow ? mark.colour : "paper"),
+        // A rim sets overlapping dots apart, but would wash out a crowd of small ones.
+        line: (mark) => colour(mark.hollow || mark.size < 8 ? mark.colour : "paper"),
         width: (mark) => (mark.hollow ? 1.8 : 0.7),
         fill,
         alpha,
@@ -107,7 +108,7 @@ Report.marks = (() => {
     const labels = new Labels(frame.width, frame.height);
     y.rows.forEach((name, row) => {
       const text = Labels.fitted(name, frame.width - 8);
-      labels.put(text, { colour: "ink", backed: true }, 4 + Labels.widthOf(text) / 2, frame.pixelY(row + ROW_NAME));
+      labels.put(text, { colour: "ink" }, 4 + Labels.widthOf(text) / 2, frame.pixelY(row + ROW_NAME));
     });
     const shown = marks.filter((mark) => !(isolated && mark.series && mark.series !== isolated));
     const named = shown.filter((mark) => mark.label);
@@ -144,7 +145,8 @@ Report.marks = (() => {
     return columns(labels.placed, {
       x: (label) => frame.placeX(label.x),
       y: (label) => frame.placeY(label.y),
-      text: (label) => label.text,
+      // A canvas cannot turn a font's contextual forms off, so a non-joiner keeps 128x64 from becoming 128×64.
+      text: (label) => label.text.replace(/(\d)x(?=\d)/g, "$1\u200cx\u200c"),
       angle: (label) => -label.angle,
       alpha: () => 1,
       fill: ink,

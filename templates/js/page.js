@@ -33,8 +33,6 @@
     return new Uint8Array(await new Response(stream).arrayBuffer());
   };
 
-  Report.packedFile = (path) => Report.unpack(document.querySelector(`[data-packed="${path}"]`).textContent);
-
   Report.save = (fileName, ...parts) => {
     const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
     Report.element("a", { href, download: fileName }).click();
@@ -56,6 +54,14 @@
 
   // With the name "*", `start` runs for every page.
   Report.page = (name, start) => starters.push([name, start]);
+
+  // Spans rather than no-break spaces, so that copied text stays as report.json has it.
+  function keepUnitsWithNumbers(sentence) {
+    for (const node of [...sentence.childNodes].filter((each) => each.nodeType === Node.TEXT_NODE)) {
+      const pieces = node.data.split(/(\d (?:[mµn]?s|[kMGTP]?(?:B|FLOP|Hz)(?:\/s)?)\b)/);
+      node.replaceWith(...pieces.map((piece, at) => (at % 2 ? Report.element("span", { class: "unbroken" }, piece) : piece)));
+    }
+  }
 
   class Page {
     constructor(root) {
@@ -90,6 +96,7 @@
         fold.open = false;
         fold.removeAttribute("data-folded");
       }
+      this.root.querySelectorAll(".claim, .subtitle, .callout li, .remarks li").forEach(keepUnitsWithNumbers);
       for (const wanted of ["*", this.name]) {
         for (const [name, start] of starters) if (name === wanted) start(this);
       }
@@ -130,16 +137,19 @@
     }
   }
 
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  let dark = false;
+  Report.isDark = () => dark;
+
   function setUpTheme() {
-    const system = matchMedia("(prefers-color-scheme: dark)");
     const button = document.querySelector(".theme-switch");
-    const isDark = () => (html.dataset.theme ?? (system.matches ? "dark" : "light")) === "dark";
     const announce = () => {
-      button.textContent = isDark() ? "Light theme" : "Dark theme";
+      dark = (html.dataset.theme ?? (system.matches ? "dark" : "light")) === "dark";
+      button.textContent = dark ? "Light theme" : "Dark theme";
       document.dispatchEvent(new Event("themechange"));
     };
     button.addEventListener("click", () => {
-      html.dataset.theme = isDark() ? "light" : "dark";
+      html.dataset.theme = dark ? "light" : "dark";
       try {
         localStorage.setItem("reportgen-theme", html.dataset.theme);
       } catch {
@@ -159,21 +169,14 @@
     const path = event.target.closest("a[data-file]")?.dataset.file;
     if (path) {
       event.preventDefault();
-      Report.save(path.split("/").at(-1), await Report.packedFile(path));
+      Report.save(path.split("/").at(-1), await packedFile(path).blob());
     }
-  }
-
-  function unfoldForPrint() {
-    const closed = [...document.querySelectorAll("details:not([open])")];
-    for (const fold of closed) fold.open = true;
-    addEventListener("afterprint", () => closed.forEach((fold) => (fold.open = false)), { once: true });
   }
 
   Report.start = () => {
     for (const root of document.querySelectorAll(".page")) pages.set(root.dataset.page, new Page(root));
     setUpTheme();
     document.addEventListener("click", onClick);
-    addEventListener("beforeprint", unfoldForPrint);
     addEventListener("hashchange", show);
     show();
     html.dataset.ready = "";

@@ -6,7 +6,7 @@ Report.Plot = class {
   static load() {
     return (this.loading ??= (async () => {
       if (window.Bokeh) return;
-      const source = new TextDecoder().decode(await Report.packedFile("assets/bokeh.min.js"));
+      const source = await packedFile("assets/bokeh.min.js").text();
       document.head.append(Report.element("script", {}, source));
     })().then(() => Bokeh.set_log_level("warn")));
   }

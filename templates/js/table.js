@@ -7,7 +7,7 @@
 (() => {
   const { element, format } = Report;
   const MORE_ROWS = 200;
-  const SEARCH_FROM_ROWS = 12;
+  const SEARCH_FROM_ROWS = 16;
   const collator = new Intl.Collator("en", { numeric: true });
   const asCell = (cell) => (cell !== null && typeof cell === "object" ? cell : { value: cell });
 

@@ -94,7 +94,9 @@ def test_every_anchor_brings_its_entry_into_view(visit, request, site):
       for (const href of [...hrefs].sort()) {
         history.replaceState(null, "", href);
         dispatchEvent(new HashChangeEvent("hashchange"));
-        const box = document.getElementById(href.slice(1))?.getBoundingClientRect();
+        // A kernel's anchor opens its details.
+        const details = document.querySelector(".current .kernel-view:not([hidden])");
+        const box = (details ?? document.getElementById(href.slice(1)))?.getBoundingClientRect();
         if (!(box?.height && box.bottom > 0 && box.top < innerHeight)) missed.push(href);
       }
       return [hrefs.size, missed];

@@ -81,7 +81,7 @@ def test_the_back_button_works_in_the_single_file(visit, site):
     expect(tab.locator("#overview")).to_be_visible()
 
 
-def test_the_theme_reaches_charts_and_lasts_but_print_is_light(visit, site):
+def test_the_theme_reaches_charts_and_lasts(visit, site):
     tab = visit(site / "regions.html")
     bar_colour = "document.querySelector('figure').chart.plot.models.box_source.data.fill[0]"
     assert tab.evaluate(bar_colour) == "#0072b2"
@@ -90,9 +90,17 @@ def test_the_theme_reaches_charts_and_lasts_but_print_is_light(visit, site):
     tab.reload()
     draw_all(tab)
     assert tab.evaluate(bar_colour) == "#2f8fd0"
+
+
+def test_print_is_light_unfolded_and_has_the_charts(visit, site):
+    tab = visit(site / "index.html", draw=False, color_scheme="dark")
+    tab.evaluate("() => { window.print = () => dispatchEvent(new Event('beforeprint')); }")
+    tab.keyboard.press("Control+p")
+    expect(tab.locator("canvas.printed")).to_have_count(tab.locator("figure").count(), timeout=60_000)
     tab.emulate_media(media="print")
-    tab.wait_for_timeout(100)
-    assert tab.evaluate(bar_colour) == "#0072b2"
+    expect(tab.locator("canvas.printed").last).to_be_visible()
+    expect(tab.locator(".claim").last).to_be_visible()
+    expect(tab.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
 def test_charts_wait_until_they_come_into_view(visit, site):

@@ -5,13 +5,23 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 
-from reportgen.model.formatting import counted, percent, quantity
+from reportgen.model.formatting import percent, quantity
 from reportgen.model.results.pairs import Pair
 from reportgen.model.results.phases import Member
 from reportgen.render.chart import Axis, Bar, Chart, Key, Line, Mark, Part
 from reportgen.render.formula import Formula
 from reportgen.render.page import Context, Page
-from reportgen.render.pages.pair_tables import METRICS, PairSide, Tile, is_known, metrics_table, sides_of, tiles
+from reportgen.render.pages.pair_tables import (
+    METRICS,
+    PairSide,
+    Tile,
+    described,
+    is_known,
+    metrics_table,
+    sides_of,
+    sources_of,
+    tiles,
+)
 from reportgen.render.palette import OTHER
 from reportgen.render.table import Cell, Column, Row, Table
 
@@ -62,7 +72,7 @@ def _chart(pair: Pair, sides: tuple[PairSide, PairSide], name: str, table: Table
         tip = f"Ideal: {quantity(ideal, metric.unit)}\nA saving of {percent(pair.ideal_saving)}"
         marks.append(Line([ideal, ideal], [1.2, 2], colour="ink", dash="dashed", width=1.5, tip=tip))
         keys["ideal"] = Key("ideal", "ink", "dashed")
-    title = label + " per iteration" * (name != "dram_bytes_per_s") + " (estimated)" * metric.estimated
+    title = label + " per iteration" * (name in _MEMBER_VALUES) + " (estimated)" * metric.estimated
     return Chart(
         f"{pair.id}-{name}", title, Axis(label, metric.unit), marks=marks, table=table, legend=[*keys.values()]
     )
@@ -87,7 +97,7 @@ def _members_table(pair: Pair, sides: tuple[PairSide, PairSide], context: Contex
         Column("Registers", "count"),
         Column("Source"),
     ]
-    sources = context.sources(sides[0].run, sides[1].run)
+    sources = sources_of(pair, context)
     return Table(f"{pair.id}-kernels", "The kernels of one iteration", columns, rows, top=12, sources=sources)
 
 
@@ -97,13 +107,13 @@ def _entry(pair: Pair, context: Context) -> dict[str, object]:
     known = [name for name, metric in pair.metrics.items() if is_known(metric)]
     time = next((name for name in ("span_s", "kernel_s") if name in known), None)
     traffic = next((name for name in ("dram_bytes", "l2_bytes") if name in known), None)
-    charted = [name for name in (traffic, time, "dram_bytes_per_s") if name and name in known]
+    charted = [name for name in (traffic, time, "dram_bytes_per_s", "period_s") if name and name in known][:3]
     figures = tiles(pair, ("launches", "dram_bytes", "l2_bytes", "period_s", time or "span_s"))
     if pair.ideal_saving is not None and "dram_bytes" in known:
         figures.append(Tile(percent(pair.ideal_saving), "of DRAM traffic", _IDEAL))
     return {
         "pair": pair,
-        "sides": [f"{side.role}: {side.label} ({counted(side.phase.iterations, 'iteration')})." for side in sides],
+        "sides": described(sides),
         "tiles": figures,
         "charts": [_chart(pair, sides, name, table, context) for name in charted],
         "table": table,

@@ -5,14 +5,17 @@ from __future__ import annotations
 from reportgen.model.formatting import counted, quantity
 from reportgen.model.metric import MAX_SAMPLES, Metric
 from reportgen.model.results.pairs import Pair
-from reportgen.render.chart import Axis, Chart, Dot, Key, Line, Mark
+from reportgen.render.chart import Axis, Bar, Chart, Dot, Key, Line, Mark, Part
 from reportgen.render.formula import RELATIVE_CHANGE
 from reportgen.render.page import Context, Page
 from reportgen.render.pages import timeline_view
-from reportgen.render.pages.pair_tables import METRICS, PairSide, change_cell, metrics_table, sides_of, tiles
+from reportgen.render.pages.pair_tables import METRICS, PairSide, change_cell, described, metrics_table, sides_of, tiles
 from reportgen.render.table import CHANGE, Cell, Column, Row, Table
 
 _SAMPLED = ("period_s", "span_s", "idle_between_s")
+# Not from the palette, whose colours stand for kernels on this page.
+_COLOURS = ("faint", "accent")
+_LEADING_FINDINGS = 3
 # Successive samples take these heights within their row, so that equal ones do not hide each other.
 _HEIGHTS = (0.66, 0.54, 0.78, 0.6, 0.72)
 
@@ -30,7 +33,7 @@ def _samples_table(pair: Pair, sides: tuple[PairSide, PairSide], context: Contex
         for side in sides
         for number, value in enumerate(_samples(side.phase.metrics.get(name)), 1)
     ]
-    thinned = any((side.count("span_s") or 0) > MAX_SAMPLES for side in sides)
+    thinned = any(side.phase.iterations > MAX_SAMPLES for side in sides)
     note = f"Each side keeps {MAX_SAMPLES} samples, evenly spaced; the means cover all." if thinned else ""
     columns = [Column("Side"), Column("Metric"), Column("Sample", "count"), Column("Time", "s")]
     sources = context.sources(sides[0].run, sides[1].run)
@@ -38,7 +41,6 @@ def _samples_table(pair: Pair, sides: tuple[PairSide, PairSide], context: Contex
 
 
 def _dots(pair: Pair, sides: tuple[PairSide, PairSide], name: str, table: Table, context: Context) -> Chart:
-    colours = context.palette.colours(side.role for side in sides)
     label = METRICS[name].name
     marks: list[Mark] = []
     rows = []
@@ -53,24 +55,39 @@ def _dots(pair: Pair, sides: tuple[PairSide, PairSide], name: str, table: Table,
         for index, value in enumerate(samples):
             tip = f"{side.role}: sample {index + 1}\n{quantity(value, 's', 4)}"
             height = row + _HEIGHTS[index % len(_HEIGHTS)]
-            marks.append(
-                Dot(value, height, 6 if many else 9, colour=colours[side.role], alpha=0.7 if many else 1, tip=tip)
-            )
+            marks.append(Dot(value, height, 6 if many else 9, colour=_COLOURS[row], alpha=0.7 if many else 1, tip=tip))
     legend = [Key("one iteration", "muted", "dot"), Key("mean", "ink", "line")]
     x = Axis(label, "s", zero=name == "idle_between_s")
-    return Chart(f"{pair.id}-{name}", label, x, Axis(rows=rows), marks, table, height=150, legend=legend)
+    return Chart(f"{pair.id}-{name}", label, x, Axis(rows=rows), marks, table, height=170, legend=legend)
+
+
+def _split_bar(side: PairSide) -> Bar:
+    mean = {name: metric.mean for name, metric in side.phase.metrics.items()}
+    span, gap, busy = mean.get("span_s"), mean.get("idle_between_s"), mean.get("busy_s")
+    pieces = (
+        ("replay, kernels hidden", span, "muted") if busy is None else ("busy", busy, "accent"),
+        ("idle within", mean.get("idle_within_s"), "faint"),
+        ("idle between", gap, "warn"),
+    )
+    parts = [Part(value, series=name, colour=colour) for name, value, colour in pieces if value and value > 0]
+    return Bar(
+        side.role, parts=parts, label=" + ".join(quantity(each, "s") for each in (span, gap) if each is not None)
+    )
 
 
 def _entry(pair: Pair, context: Context) -> dict[str, object]:
     sides = sides_of(pair, ("Eager", "Graph"), context)
     samples = _samples_table(pair, sides, context)
     sampled = [name for name in _SAMPLED if any(_samples(side.phase.metrics.get(name)) for side in sides)]
+    table = metrics_table(pair, sides, context)
+    bars, x = [_split_bar(side) for side in sides], Axis("Span + idle time until the next iteration", "s")
     return {
+        "split": Chart(f"{pair.id}-split", "Where an iteration's time goes", x, marks=bars, table=table),
         "pair": pair,
-        "sides": [f"{side.role}: {side.label} ({counted(side.phase.iterations, 'iteration')})." for side in sides],
+        "sides": described(sides),
         "tiles": tiles(pair, (*_SAMPLED, "idle_within_s", "launch_calls_s")),
         "charts": [_dots(pair, sides, name, samples, context) for name in sampled],
-        "table": metrics_table(pair, sides, context),
+        "table": table,
     }
 
 
@@ -94,6 +111,7 @@ def _period_table(context: Context) -> Table:
 
 def _build(context: Context) -> dict[str, object]:
     return {
+        "leading": [each for each in context.report.findings if each.page == "graphs"][:_LEADING_FINDINGS],
         "periods": _period_table(context),
         "views": timeline_view.side_by_side(context),
         "entries": [_entry(pair, context) for pair in context.report.graphs],

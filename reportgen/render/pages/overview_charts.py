@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from msgspec import structs
 
 from reportgen.model.results.remarks import PageName
-from reportgen.render.chart import Bar, Chart, Mark
+from reportgen.render.chart import Chart, Mark
 from reportgen.render.page import Context, PlacedChart
 
-_HEIGHT = 250
-_MOST_ROWS = 5
+_MOST_CHARTS = 6
+_MOST_ROWS = 10
 # The overview must stay quick to open.
 _MOST_MARKS = 1500
 
@@ -34,25 +34,19 @@ def glances(context: Context) -> list[Glance]:
         if placed := placed or next(iter(charts), None):
             href = context.href(name, placed.entry)
             result.append(Glance(page.title, placed.entry_title, href, _small(placed, context)))
-    return result
+    # Neighbours of like height leave no holes.
+    return sorted(result[:_MOST_CHARTS], key=lambda each: each.chart.expected_height)
 
 
 def _fits(chart: Chart) -> bool:
-    """A chart without marks is filled by its page's script. Named rows cannot be cut, as bars can."""
-    bars = sum(isinstance(mark, Bar) for mark in chart.marks)
-    rows = 0 if bars == len(chart.marks) else bars or len(chart.y.rows)
-    return 0 < len(chart.marks) <= _MOST_MARKS and rows <= _MOST_ROWS + 1
+    """A chart without marks is filled by its page's script, and a single row compares nothing."""
+    return 0 < len(chart.marks) <= _MOST_MARKS and chart.rows != 1 and chart.rows <= _MOST_ROWS
 
 
 def _small(placed: PlacedChart, context: Context) -> Chart:
-    chart, marks, note = placed.chart, placed.chart.marks, ""
-    if len(marks) > _MOST_ROWS and all(isinstance(mark, Bar) for mark in marks):
-        marks, note = marks[:_MOST_ROWS], f"The first {_MOST_ROWS} of its {len(marks)} bars."
-    has_rows = bool(chart.y.rows) or any(isinstance(mark, Bar) for mark in marks)
-    marks = [_linked(mark, placed.page, context) for mark in marks]
-    return replace(
-        chart, id=placed.page, marks=marks, height=None if has_rows else _HEIGHT, zoom="none", group="", note=note
-    )
+    chart = placed.chart
+    marks = [_linked(mark, placed.page, context) for mark in chart.marks]
+    return replace(chart, id=placed.page, marks=marks, height=None, zoom="none", group="")
 
 
 def _linked(mark: Mark, page: PageName, context: Context) -> Mark:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from reportgen.model.formatting import quantity, signed_percent
+from reportgen.model.formatting import counted, quantity, signed_percent
 from reportgen.model.results.pairs import Pair, PairedMetric, Side
 from reportgen.model.results.phases import Phase
 from reportgen.render.formula import RELATIVE_CHANGE, Formula
@@ -59,9 +59,6 @@ class PairSide:
     label: str
     phase: Phase
 
-    def count(self, metric: str) -> int | None:
-        return self.phase.metrics[metric].count if metric in self.phase.metrics else None
-
 
 @dataclass(frozen=True)
 class Tile:
@@ -76,6 +73,14 @@ def sides_of(pair: Pair, roles: tuple[str, str], context: Context) -> tuple[Pair
         return PairSide(role, run.id, run.label, next(phase for phase in run.phases if phase.name == side.phase))
 
     return resolved(pair.baseline, roles[0]), resolved(pair.candidate, roles[1])
+
+
+def sources_of(pair: Pair, context: Context) -> tuple[str, ...]:
+    return context.sources(*(side.run for side in (pair.baseline, pair.candidate, *(pair.timings or ()))))
+
+
+def described(sides: tuple[PairSide, PairSide]) -> str:
+    return " ".join(f"{side.role}: {side.label} ({counted(side.phase.iterations, 'iteration')})." for side in sides)
 
 
 def formula_of(metric: str) -> Formula:
@@ -97,9 +102,9 @@ def tiles(pair: Pair, names: tuple[str, ...]) -> list[Tile]:
         if (metric := pair.metrics.get(name)) and is_known(metric):
             detail = f"{quantity(metric.baseline, metric.unit)} → {quantity(metric.candidate, metric.unit)}"
             detail += ", estimated" * metric.estimated + ", within noise" * _within_noise(metric)
-            figure = (
-                _signed(_difference(metric), metric.unit) if metric.change is None else signed_percent(metric.change)
-            )
+            # A gap can double and still cost next to nothing, so its change is given as a time.
+            absolute = metric.change is None or name.startswith("idle")
+            figure = _signed(_difference(metric), metric.unit) if absolute else signed_percent(metric.change)
             result.append(Tile(figure, detail, formula_of(name)))
     return result
 
@@ -117,7 +122,7 @@ def change_cell(name: str, metric: PairedMetric) -> Cell:
     tone: Literal["good", "bad"] | None = None
     if metric.change and metric.interval and not _within_noise(metric) and name != "dram_bytes_per_s":
         tone = "good" if metric.change < 0 else "bad"
-    return Cell(metric.change, tone=tone)
+    return Cell(metric.change, tone=tone, text="0%" if metric.change == 0 else None)
 
 
 def metrics_table(pair: Pair, sides: tuple[PairSide, PairSide], context: Context) -> Table:
@@ -127,7 +132,6 @@ def metrics_table(pair: Pair, sides: tuple[PairSide, PairSide], context: Context
         if metric.baseline is None and metric.candidate is None:
             continue
         difference = _difference(metric)
-        counts = [side.count(name) for side in sides]
         rows.append(
             [
                 Cell(formula.name + " (estimated)" * metric.estimated, formula=formula),
@@ -137,7 +141,7 @@ def metrics_table(pair: Pair, sides: tuple[PairSide, PairSide], context: Context
                 Cell(difference, metric.unit, text=_signed(difference, metric.unit)),
                 _interval_cell(metric),
                 Cell(metric.interval[1] if metric.interval else None, metric.unit),
-                " and ".join(quantity(count, "count") for count in counts) if all(counts) else None,
+                " and ".join(quantity(count, "count") for count in metric.counts) if all(metric.counts) else None,
             ]
         )
     columns = [
@@ -151,7 +155,7 @@ def metrics_table(pair: Pair, sides: tuple[PairSide, PairSide], context: Context
         Column("Samples", "count"),
     ]
     title = f"{sides[0].role} against {sides[1].role.lower()}"
-    return Table(pair.id, title, columns, rows, sources=context.sources(sides[0].run, sides[1].run))
+    return Table(pair.id, title, columns, rows, sources=sources_of(pair, context))
 
 
 def _interval_cell(metric: PairedMetric) -> Cell:
