@@ -101,6 +101,11 @@ def _decimal_comma(cell):
     return cell.translate(str.maketrans(".,", ",.")) if is_number else cell
 
 
+def _with_decimal_commas(data):
+    has_them = re.search(rb'"\d+,\d\d?"', data)
+    return _table(";", cell=None if has_them else _decimal_comma)(data)
+
+
 def _redumped(**options):
     def save(text):
         try:
@@ -130,7 +135,7 @@ VARIANTS = (
     Variant("no-break-spaces", (TABLE, TEXT), _as_text(lambda text: text.replace(" ", "\xa0"))),
     Variant("empty-rows", (TABLE,), _table(row_end="\n\n,,,")),
     Variant("semicolons", (TABLE,), _table(";"), "ambiguous"),
-    Variant("decimal-commas", (TABLE,), _table(";", cell=_decimal_comma), "ambiguous"),
+    Variant("decimal-commas", (TABLE,), _with_decimal_commas, "ambiguous"),
     Variant("tabs", (TABLE,), _table("\t"), "ambiguous"),
     Variant("sep-line", (TABLE,), lambda data: b"sep=;\n" + _table(";")(data), "ambiguous"),
     Variant("quote-all", (TABLE,), _table(quoting=csv.QUOTE_ALL)),

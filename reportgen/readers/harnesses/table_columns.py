@@ -19,8 +19,8 @@ MOST_DISTINCT_SETTINGS = 0.75
 
 # Matched against a heading's words, joined by `_`.
 _BY_NAME: dict[Role, str] = {
-    "ignored": r"host(_?name)?|node(_?name)?|machine|user(_?name)|author|date(_?time)?|time_?stamp|notes?|comments?|remarks?"
-    r"|description|pid|uuid|error_message",
+    "ignored": r"host(_?name)?|node(_?name)?|machine|user(_?name)|author|date(_?time)?|time_?stamp"
+    r"|notes?|comments?|remarks?|description|pid|uuid|error_message",
     "repeat": r"(run|rep|repeat|repetition|trial|sample|iter|iteration)(_(id|no|nr|num|number|index|idx))?|seed",
     "status": r"status|ok|passed|success|correct|valid|verified|exit_?(code|status)|return_?code|error_occurred|failed",
     "unit": r"(time_)?units?",

@@ -23,6 +23,7 @@ _NOT_FINITE = re.compile(
     rf"({_STRING})|(?<![\w.])[-+]?(?:[qs]?nan(?:\(\w*\))?|inf(?:inity)?|1\.#(?:inf|ind|[qs]nan)[\de+]*)(?![\w.])",
     re.IGNORECASE,
 )
+_NOT_FINITE_WORD = re.compile("nan|inf|#ind", re.IGNORECASE)
 _ESCAPE = re.compile(r"\\[ubfr]")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
@@ -76,7 +77,7 @@ def read_json(source: Source) -> Any:
         try:
             document = _parse(text, bounded)
         except json.JSONDecodeError as error:
-            if not any(not match[1] for match in _NOT_FINITE.finditer(text, max(0, error.pos - 3), error.pos + 24)):
+            if not _NOT_FINITE_WORD.search(text, max(0, error.pos - 3), error.pos + 24):
                 raise
             text = _NOT_FINITE.sub(lambda match: match[1] or "NaN".ljust(len(match[0])), text)
             document = _parse(text, bounded)

@@ -1,0 +1,40 @@
+"""Every text fixture of every reader, as people save it."""
+
+import json
+
+import pytest
+
+from tests.readers.outcomes import TEXT_FIXTURES, figures, fixture_id, summary_of
+from tests.variants import CASE_VARIANTS, kind_of, variants_for
+
+
+@pytest.fixture(autouse=True)
+def crashes_are_raised(monkeypatch):
+    monkeypatch.setenv("REPORTGEN_DEBUG", "1")
+
+
+def misreadings(path, variants, folder, view=figures):
+    clean = summary_of(path.read_bytes(), folder)
+    assert clean.input.status == "read"
+    found = {}
+    for variant in variants:
+        saved = summary_of(variant.save(path.read_bytes()), folder)
+        if saved.input.status != "read":
+            if not variant.may_refuse_with or variant.may_refuse_with not in saved.input.message:
+                found[variant.name] = saved.input.message
+        elif view(saved) != view(clean):
+            found[variant.name] = "another result"
+    return found
+
+
+@pytest.mark.parametrize("path", TEXT_FIXTURES, ids=fixture_id)
+def test_each_variant_reads_as_the_clean_file(path, tmp_path):
+    assert misreadings(path, variants_for(path), tmp_path) == {}
+
+
+@pytest.mark.parametrize("path", [p for p in TEXT_FIXTURES if kind_of(p) in CASE_VARIANTS[0].kinds], ids=fixture_id)
+def test_the_headers_letter_case_changes_only_how_names_are_shown(path, tmp_path):
+    def folded(summary):
+        return json.loads(json.dumps(figures(summary), ensure_ascii=False).lower())
+
+    assert misreadings(path, CASE_VARIANTS, tmp_path, folded) == {}
