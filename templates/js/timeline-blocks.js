@@ -2,8 +2,6 @@
 Report.timelineBlocks = (() => {
   // Events of one stream can overlap. The later ones are drawn over the lower part of the lane, in this many rows.
   const MAX_ROWS = 3;
-  // An event that is narrower than this many pixels is merged with its neighbours.
-  const CELL_PX = 2;
 
   function column(bytes, offset, width, count) {
     const values = new Float64Array(count);
@@ -67,10 +65,9 @@ Report.timelineBlocks = (() => {
   }
 
   // What to draw of `lane` between two times. Each piece has its start and end, the indexes of its first and its
-  // longest block, how many events it holds and how long they ran.
-  function merge(lane, from, to, nsPerPixel) {
+  // longest block, how many events it holds and how long they ran. Events shorter than `cell` are merged.
+  function merge(lane, from, to, cell) {
     const { start, end, extra, idle, row } = lane;
-    const cell = nsPerPixel * CELL_PX;
     const pieces = [];
     const open = new Array(MAX_ROWS).fill(null);
     for (let i = firstFrom(lane.reach, from); i < start.length && start[i] <= to; i++) {

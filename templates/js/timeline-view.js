@@ -2,12 +2,14 @@
 (() => {
   const { format, timelineBlocks: Blocks } = Report;
   const NS_PER_S = 1e9;
-  const [TOP, BOTTOM, UNDERLINE] = [0.44, 0.88, [0.93, 0.98]];
+  const [TOP, BOTTOM, UNDERLINE] = [0.44, 0.88, [0.935, 0.96]];
   const NARROWEST_S = 20 / NS_PER_S;
   // A click on a kernel that is this wide opens it; on anything else it zooms.
   const OPENS_FROM_PX = 40;
   const LABELLED_FROM_PX = 25;
   const NUMBERED_FROM_PX = 36;
+  // An event that is narrower than a cell is merged with its neighbours. Many busy lanes get wider cells, to stay quick.
+  const [CELL_PX, MOST_BLOCKS] = [2, 6000];
   const MARKS = { iterations: "Iteration", replays: "Replay" };
   const duration = (ns) => format.quantity(ns / NS_PER_S, "s", ns < 1000 ? String(ns).length : 4);
 
@@ -37,6 +39,7 @@
       } else {
         this.colour = source.markColour;
         this.hollow = !source.underlined && pixels > 4;
+        if (!source.underlined && !this.hollow) this.alpha = 0.4;
         if (source.underlined) [this.top, this.bottom] = UNDERLINE.map((edge) => row + edge);
       }
       if (this.event && pixels >= LABELLED_FROM_PX) this.label = this.heading;
@@ -75,16 +78,18 @@
 
   function blocksIn(sources, { x: [from, to], width }) {
     const nsPerPixel = ((to - from) * NS_PER_S) / width;
-    return sources.flatMap((source) =>
-      source.lanes.flatMap((lane, index) => {
-        const row = source.rows[index];
-        if (row === null) return [];
-        const pieces = Blocks.merge(lane, from * NS_PER_S, to * NS_PER_S, nsPerPixel).sort((a, b) => a.row - b.row);
-        // Iterations are numbered all or none: a few odd numbers would seem to point something out.
-        const numbered = !source.underlined && pieces.length * NUMBERED_FROM_PX <= width;
-        return pieces.map((piece) => new Block(source, lane, row, piece, nsPerPixel, numbered));
-      }),
-    );
+    const lanes = sources
+      .flatMap((source) => source.lanes.map((lane, index) => ({ source, lane, row: source.rows[index] })))
+      .filter(({ row }) => row !== null);
+    const merged = (cellPx) => lanes.map(({ lane }) => Blocks.merge(lane, from * NS_PER_S, to * NS_PER_S, nsPerPixel * cellPx));
+    let pieces = merged(CELL_PX);
+    const crowding = pieces.reduce((sum, own) => sum + own.length, 0) / MOST_BLOCKS;
+    if (crowding > 1) pieces = merged(CELL_PX * Math.ceil(crowding));
+    return lanes.flatMap(({ source, lane, row }, index) => {
+      // Iterations are numbered all or none: a few odd numbers would seem to point something out.
+      const numbered = !source.underlined && pieces[index].length * NUMBERED_FROM_PX <= width;
+      return pieces[index].sort((a, b) => a.row - b.row).map((piece) => new Block(source, lane, row, piece, nsPerPixel, numbered));
+    });
   }
 
   // Far into a trace, neighbouring ticks would differ only in their ninth digit. There they count from a round time.

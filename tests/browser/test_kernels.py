@@ -83,9 +83,8 @@ def test_a_link_opens_every_part_of_the_details(site, visit):
     page = visit(site / "kernels.html", "kernel-full", draw=False)
     view = details(page, "kernel-full")
     draw_all(page)
-    charts = view.evaluate(
-        "(view) => Object.fromEntries([...view.querySelectorAll('figure')].map(({chart: {spec}}) => [spec.title, spec]))"
-    )
+    specs = view.locator("figure").evaluate_all("(figures) => figures.map((figure) => figure.chart.spec)")
+    charts = {spec["title"]: spec for spec in specs}
     assert "Limiter: DRAM bandwidth" in view.locator(".limiter h3").inner_text()
     assert [(bar["name"], bar["value"]) for bar in charts["Stall reasons"]["marks"]] == [
         ("Long scoreboard", 0.5),

@@ -69,7 +69,7 @@ def _groups_table(all_stalled: Sequence[_Stalled], entries: set[str], context: C
                 kernel.name,
                 run.label,
                 kernel.total_s,
-                largest and describe(largest.reason).label,
+                describe(largest.reason).label if largest else None,
                 *map(groups.get, GROUPS),
                 Cell(total, text=f"{percent(total)}, partial", tone="warn") if is_partial(kernel) else total,
                 *map(shares.get, reasons),

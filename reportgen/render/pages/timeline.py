@@ -44,7 +44,7 @@ def _tiles(run: RunResult) -> list[_Tile]:
     for phase in phases[:2]:
         if period := phase.metrics.get("period_s"):
             label = f"Period, {phase.name}" if len(phases) > 1 else "Period"
-            detail = f"mean of {counted(period.count or 1, 'interval')}"
+            detail = f"mean, {counted(period.count or 1, 'interval')}"
             tiles.append(_Tile(quantity(period.mean, "s"), label, detail, METRICS["period_s"]))
     return tiles
 

@@ -1,10 +1,4 @@
-"""Zoomable timelines, for any page: one run's whole trace, or eager iterations beside a graph's.
-
-To embed eager beside graph, give the page `scripts=timeline_view.SCRIPTS`, pass `side_by_side(context)` to its
-template, and there:
-
-    {% from "timeline_view.html" import timeline_view with context %}
-    {% for view in views %}{{ timeline_view(view) }}{% endfor %}
+"""Zoomable timelines: one run's whole trace, or eager iterations beside a graph's.
 
 The chart comes without marks: templates/js/timeline-view.js fills it from the packed events whenever its range changes.
 """
@@ -34,7 +28,7 @@ SCRIPTS = ("js/timeline-blocks.js", "js/timeline-export.js", "js/timeline-view.j
 
 _ROW_PX, _ROOMY_ROW_PX, _AXIS_PX = 42, 54, 34
 _FEW_ROWS = 6
-_MARK_COLOUR = "accent"
+_MARK_COLOUR, _UNDERLINE_COLOUR = "accent", "ink"
 # Everything but kernels: what it is called on hover, and its entry in the legend.
 _ACTIVITIES = {
     Activity.COPY: ("Copy", Key("Copies and memsets", "ink")),
@@ -82,7 +76,8 @@ def whole_run(context: Context, run: RunResult) -> TimelineView | None:
         names,
         _legend(colours, [timeline]),
         table,
-        "Click a block to zoom in on it. A paler block stands for several events with idle time between them.",
+        "Click a block to zoom in on it. Events too narrow to draw are merged: their block has the colour of the "
+        "longest, and is paler the more of it is idle.",
     )
     source = _source(context, run, timeline, range(len(names)), colours)
     return TimelineView(chart, {"sources": [source]}, f"{run.id}.trace.json", _coarsening(timeline, run))
@@ -120,7 +115,7 @@ def _beside(context: Context, name: str, sides: Sequence[_Side], cut: str) -> Ti
         names += [f"{title} · {lane.title}" for lane in streams] if len(streams) > 1 else [title]
         rows = [_row_beside(lane, streams, first_row) for lane in lanes]
         source = _source(context, run, excerpt.timeline, rows, colours)
-        sources.append(source | {"underlined": True, "firstIteration": excerpt.first})
+        sources.append(source | {"underlined": True, "markColour": _UNDERLINE_COLOUR, "firstIteration": excerpt.first})
     table = Table(
         id=name,
         title="Iterations drawn",
@@ -143,7 +138,7 @@ def _beside(context: Context, name: str, sides: Sequence[_Side], cut: str) -> Ti
         "Eager beside graph, on one scale",
         Axis("Time from the first iteration drawn", "s", start=0, end=end_s),
         names,
-        [*legend, Key("One iteration", _MARK_COLOUR, "line")],
+        [*legend, Key("One iteration", _UNDERLINE_COLOUR, "line")],
         table,
         f"Iterations from the middle of each phase, each from its own zero.{cut}",
     )
