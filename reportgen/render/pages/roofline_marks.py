@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 
 from reportgen.model.formatting import number, percent, quantity, scale_for
 from reportgen.model.results.rooflines import Roof, RooflinePoint, roof_label
-from reportgen.render.chart import Axis, Dot, Line, Mark
+from reportgen.render.chart import Axis, Dot, Label, Line, Mark
 from reportgen.render.palette import OTHER
 
 # Roofs with less than this share of the chart's height between them leave no room for a label, and share one.
 _CLOSE = 0.06
+_RAISED = 0.7
 _MOST_TIED = 24
 _MOST_LABELS = 12
 _MOST_LEVEL_LABELS = 6
@@ -47,19 +48,24 @@ def plane_for(panels: Sequence[Sequence[Roof]], points: Sequence[RooflinePoint])
     ys += [roof.value for roofs in panels for roof in _of(roofs, "compute")]
     if bandwidths:
         ys += [2 * left * min(bandwidths), *([] if ridges else [right * max(bandwidths) / 4])]
-    return Plane(left, right, min(ys) / 2, max(ys) * 2.5)
+    return Plane(left, right, min(ys) / 2.5, max(max(ys) * 2.5, max(ys) * (max(ys) / min(ys)) ** 0.1))
 
 
 def _of(roofs: Sequence[Roof], kind: str) -> list[Roof]:
     return sorted((roof for roof in roofs if roof.kind == kind), key=lambda roof: roof.value)
 
 
-def roof_marks(roofs: Sequence[Roof], plane: Plane) -> Iterator[Line]:
+def roof_marks(roofs: Sequence[Roof], plane: Plane) -> Iterator[Mark]:
     """Each bandwidth rises to the highest peak, and each peak starts at the highest bandwidth."""
     peaks, bandwidths = _of(roofs, "compute"), _of(roofs, "memory")
     close = (plane.top / plane.bottom) ** _CLOSE
     labels = _labels(peaks, close) | _labels(bandwidths, close)
-    for roof in sorted(roofs, key=lambda roof: roof.auxiliary):
+    if peaks:
+        # Points crowd the highest peak's line, so its label stands a little clear of it.
+        height = peaks[-1].value * close**_RAISED
+        yield Label(plane.right / 1.001, height, "left", colour="muted", label=labels.pop(id(peaks[-1])))
+    # Earlier marks place their labels first, and the highest line's belongs above it.
+    for roof in sorted(roofs, key=lambda roof: -roof.value):
         if roof.kind == "compute":
             xs = (max(plane.left, roof.value / bandwidths[-1].value) if bandwidths else plane.left, plane.right)
             ys = (roof.value, roof.value)
@@ -79,7 +85,7 @@ def roof_marks(roofs: Sequence[Roof], plane: Plane) -> Iterator[Line]:
 
 
 def _labels(ascending: Sequence[Roof], close: float) -> dict[int, str]:
-    """A label for the highest of each bundle of lines, by the roof's identity."""
+    """Labels for the outer lines of each bundle, by the roof's identity."""
     bundles: list[list[Roof]] = []
     for roof in ascending:
         if not bundles or roof.value > close * bundles[-1][-1].value:
@@ -88,9 +94,13 @@ def _labels(ascending: Sequence[Roof], close: float) -> dict[int, str]:
     labels = {}
     for bundle in bundles:
         named = [roof for roof in bundle if not roof.auxiliary] or bundle
-        divisor, symbol = scale_for(named[-1].value, named[-1].unit)
-        values = ", ".join(f"{roof_label(roof.name)} {number(roof.value / divisor)}" for roof in named)
-        labels[id(bundle[-1])] = f"{values} {symbol}"
+        # A sloping line has little room, so a label beneath the bundle takes all but its highest.
+        split = len(named) - 1 if named[0].kind == "memory" else 0
+        for line, roofs in ((bundle[0], named[:split]), (bundle[-1], named[split:])):
+            if roofs:
+                divisor, symbol = scale_for(roofs[-1].value, roofs[-1].unit)
+                values = ", ".join(f"{roof_label(roof.name)} {number(roof.value / divisor)}" for roof in roofs)
+                labels[id(line)] = f"{values} {symbol}"
     return labels
 
 

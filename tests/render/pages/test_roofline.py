@@ -47,7 +47,7 @@ def test_each_choice_has_its_own_points_and_roofs():
     assert [[text for _, text in menu.options[1:]] for menu in view.menus] == [["FP32", "FP64"], ["DRAM", "L2"]]
     marks = [view.choices["marks"][place] for place in view.choices["views"]["2,1"]["panels"][0]]
     assert dots(marks) == [("nbody", 100), ("stream", 1 / 800)]
-    assert [mark.label for mark in marks if isinstance(mark, Line) and mark.label] == [
+    assert [mark.label for mark in marks if not isinstance(mark, Dot) and mark.label] == [
         "FP64 5.00 TFLOP/s",
         "DRAM 1.00 TB/s",
     ]
