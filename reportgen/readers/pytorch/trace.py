@@ -51,7 +51,7 @@ def read(source: Source) -> list[Run]:
 def _read_into(collected: Collector, source: Source) -> dict[str, Any]:
     """Collect the events, and return the fields around them."""
     with ExitStack() as stack:
-        read_more = stack.enter_context(source.utf8()).read
+        read_more: Callable[[int], bytes] = stack.enter_context(source.utf8()).read
         opening = read_opening(read_more, collected.repairs)
         offset, data = read_bulk(source, opening.offset, collected), opening.rest
         if offset != opening.offset:
