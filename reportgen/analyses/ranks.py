@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from reportgen.analyses.captures.likeness import folder
 from reportgen.analyses.outcome import Outcome
@@ -37,17 +37,16 @@ def _median_rank(group: RankGroup) -> RankTime:
 
 
 def _jobs(runs: Sequence[RunResult]) -> Iterator[list[RunResult]]:
-    """Files that are named alike but for their numbers; failing that, those of one folder."""
+    """The widest groups in which no rank occurs twice: all runs, those of a folder, or those named alike."""
     ranked = [run for run in runs if run.rank is not None and run.time_splits]
-    for key in (_without_numbers, _without_rank, folder):
+    keys: list[Callable[[RunResult], str]] = [lambda run: "", folder, _without_numbers, _without_rank]
+    for key in keys:
         groups = defaultdict(list)
         for run in ranked:
             groups[run.tool, key(run)].append(run)
         ranked = []
         for group in groups.values():
-            # Ranks are named after their hosts, which splits a job by name but not by folder.
-            whole = key is folder or _is_complete(group)
-            if whole and 1 < len(group) == len({run.rank for run in group}):
+            if 1 < len(group) == len({run.rank for run in group}):
                 yield group
             else:
                 ranked += group
@@ -59,10 +58,6 @@ def _without_numbers(run: RunResult) -> str:
 
 def _without_rank(run: RunResult) -> str:
     return re.sub(rf"(?i)(rank[-_ ]?)0*{run.rank}(?!\d)", r"\1", run.name)
-
-
-def _is_complete(group: Sequence[RunResult]) -> bool:
-    return any(run.rank == 0 for run in group) or len({folder(run) for run in group}) > 1
 
 
 def _group(job: Sequence[RunResult]) -> RankGroup:

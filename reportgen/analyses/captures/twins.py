@@ -82,11 +82,18 @@ def _sameness(one: RunResult, other: RunResult, files: Mapping[str, Input]) -> s
     exact = math.isclose(_total_s(one), _total_s(other), rel_tol=_EXACT)
     if not _total_s(one) or (same_format and not exact):
         return None
+    if same_format and _pace(one) != _pace(other):
+        return None
     if one.kernels:
         agree = _named_alike(_longest(one), _longest(other)) and (exact or _each_agrees(one, other))
         return "They hold the same launches, with the same times." if agree else None
     agree = not same_format and exact and [b.name for b in one.benchmarks] == [b.name for b in other.benchmarks]
     return "They hold the same benchmarks, with the same times." if agree else None
+
+
+def _pace(run: RunResult) -> tuple[object, ...]:
+    """A coarse clock can give the same kernels the same times twice, but hardly the same gaps too."""
+    return run.graph_replays, [split.window_s for split in run.time_splits]
 
 
 def _longest(run: RunResult) -> Kernel:

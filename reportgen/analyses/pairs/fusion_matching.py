@@ -115,9 +115,10 @@ def _signs(baseline: Workload, candidate: Workload, removed: Iterable[str], adde
     subjects = sorted((label_words.subject_words(before), label_words.subject_words(after)), key=len)
     kept = sum(min(count, baseline.launches.get(key, 0.0)) for key, count in candidate.launches.items())
     shared = kept / candidate.total_launches
-    # `softmax` against `softmax fused`, but not `resnet` against `fused`, unless the two share kernels.
-    alike = subjects[0] == subjects[1] or (subjects[0] < subjects[1] and bool(shared))
-    opposed = label_words.says_fused(after) != label_words.says_fused(before) and not label_words.says_fused(before)
+    one_file = baseline.run.inputs[0] == candidate.run.inputs[0]
+    # `softmax` against `softmax fused`, but not `resnet` against `fused`, unless they share kernels or a file.
+    alike = subjects[0] == subjects[1] or (subjects[0] < subjects[1] and (bool(shared) or one_file))
+    opposed = label_words.says_fused(after) and not label_words.says_fused(before)
     reversed_roles = label_words.says_fused(before) or label_words.says_earlier(after)
     return _Signs(
         labelled=alike and before != after and (opposed or (label_words.says_separate(before) and not reversed_roles)),

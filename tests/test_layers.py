@@ -1,0 +1,44 @@
+"""Data flows one way, and each heavy library stays in its stage."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import reportgen
+
+PACKAGE = Path(reportgen.__file__).parent
+STAGES = {
+    "model": set(),
+    "readers": {"model", "validation"},
+    "summarize": {"model", "readers"},
+    "analyses": {"model"},
+    "render": {"model", "validation"},
+    "publish": {"model", "validation"},
+}
+LIBRARIES = {"jinja2": "render", "bokeh": "render", "markdown_it": "render", "httpx": "publish", "pandas": None}
+
+
+def imports(stage):
+    for path in sorted((PACKAGE / stage).rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from ((path.name, alias.name.split(".")) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from ((path.name, [*node.module.split("."), alias.name]) for alias in node.names)
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_stage_imports_only_what_comes_before_it(stage):
+    allowed = {stage, *STAGES[stage]}
+    assert [(file, name) for file, name in imports(stage) if name[0] == "reportgen" and name[1] not in allowed] == []
+
+
+@pytest.mark.parametrize("stage", [*STAGES, "cli"])
+def test_libraries_stay_in_their_stage(stage):
+    assert [(file, name) for file, name in imports(stage) if LIBRARIES.get(name[0], stage) != stage] == []
+
+
+def test_the_public_names():
+    assert reportgen.__all__ == ["Dataset", "InputError", "Report", "analyze", "load", "write_site"]
+    assert all(getattr(reportgen, name).__name__ == name for name in reportgen.__all__)
