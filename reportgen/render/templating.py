@@ -44,9 +44,20 @@ def _plain(value: object) -> object:
 def markdown(text: str) -> Markup:
     """Markdown as HTML that fetches nothing. Its headings start below the page's own."""
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+    def unfetched(token: Token) -> list[Token]:
+        """A picture that is not embedded becomes a link to it."""
+        source = str(token.attrs.get("src", ""))
+        if token.type != "image" or source.startswith("data:"):
+            return [token]
+        text = Token("text", "", 0, content=token.content or source)
+        return [Token("link_open", "a", 1, attrs={"href": source}), text, Token("link_close", "a", -1)]
+
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     tokens = parser.parse(text)
+    for inline in tokens:
+        inline.children = inline.children and [each for child in inline.children for each in unfetched(child)]
     headings = [token for token in tokens if token.type in ("heading_open", "heading_close")]
     shift = 2 - min((int(token.tag[1]) for token in headings), default=2)
     for token in headings:

@@ -63,7 +63,7 @@ Report.Axis = class {
     const [divisor, symbol] = scaleFor(Math.max(...even.map(Math.abs), 0), this.unit);
     const step = Math.abs((even[1] - even[0]) / divisor) || 1;
     const decimals = Math.min(12, Math.max(0, Math.ceil(-Math.log10(step) - 1e-6)));
-    const text = (value) => (step >= 1e6 || step < 1e-12 ? shortNumber(value / divisor) : fixed(value / divisor, decimals));
+    const text = (value) => (step >= 1e6 || step < 1e-12 ? shortNumber(value / divisor) : fixed(value / divisor, value ? decimals : 0));
     const shown = this.unit === "level" ? "0 to 10" : symbol;
     return { ticks: new Map(even.map((value) => [this.place(value), text(value)])), title: titled(shown, remark) };
 

@@ -123,6 +123,7 @@ def test_notes_are_markdown_without_html_or_pictures(hostile):
     page = hostile["index.html"].decode()
     assert "<h2>Set-up</h2>" in page
     assert "<strong>note</strong> with &lt;b&gt;raw HTML&lt;/b&gt;" in page
+    assert ', <a href="data.html">a picture</a>' in page
     assert '<a href="#fusion">a link</a>' in hostile["report.html"].decode()
 
 
