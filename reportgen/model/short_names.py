@@ -12,6 +12,8 @@ LONGEST = 56
 _MOST_HINTS = 3
 
 _TOKEN = re.compile(r"(?:\w+::)*(\w+)")
+# Numba appends its version and a hash of its options.
+_ABI_TAGS = re.compile(r"\[(?:abi:|v\d+,)[^\]]*\]")
 _NOISE = re.compile(r"\w+::|\((?:unsigned )?(?:int|bool|long|char)\)(?=-?\d)|(?<=\d)[uU][lL]*\b|\bconst ?| (?=[>*])")
 # Launchers that run any operator, which only their template arguments name.
 _GENERIC = re.compile(
@@ -49,6 +51,7 @@ def _cut(text: str, longest: int = LONGEST) -> str:
 
 
 def _stem(name: str) -> str:
+    name = _ABI_TAGS.sub("", name) or name
     if len(name) <= LONGEST and not re.search(r"\w[<(]|::", name):
         return name
     signature = parse(name)

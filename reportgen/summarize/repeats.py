@@ -65,7 +65,7 @@ def pattern_cut(pattern: Pattern, launches: int) -> Cut:
     else:
         evidence = f"The same {pattern.length:,} launches repeat {count:,} times."
     if rest := launches - count * pattern.length:
-        evidence += f" The run has {counted(rest, 'other launch')}."
+        evidence = f"{evidence[:-1]}; the run also has {counted(rest, 'other launch')}."
     iteration = np.repeat(np.arange(count), pattern.length)
     return Cut(
         pattern.positions.ravel(), iteration, "launch sequence", evidence, np.diff(pattern.starts) == pattern.length
@@ -108,7 +108,7 @@ def iteration_inference(cuts: Sequence[Cut], run_name: str) -> list[Inference]:
         iteration_range=main.range_name if by_range else None,
         iterations=None if by_range else main.count,
     )
-    evidence = " ".join(dict.fromkeys(cut.evidence for cut in inferred))
+    evidence = main.evidence if len(inferred) == 1 else f"The largest: {main.evidence[0].lower()}{main.evidence[1:]}"
     return [Inference(text=f"{run_name} holds {what}.", evidence=evidence, config=lines)]
 
 

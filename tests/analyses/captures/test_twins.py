@@ -66,3 +66,18 @@ def test_peaks_go_to_the_counters_beside_them_and_to_no_others(tmp_path):
         (("gpu1/pmc_perf.csv",), False),
         (("gpu2/pmc_perf.csv", "gpu2/roofline.csv"), True),
     ]
+
+
+def test_a_folder_of_one_captures_tables_is_one_run(tmp_path):
+    parts = {
+        "kernel_trace": "rocprof-dispatches/synthetic-v3-trace.csv",
+        "kernel_stats": "rocprof-stats/synthetic-v3.csv",
+        "hip_api_stats": "rocprof-stats/synthetic-api.csv",
+        "domain_stats": "rocprof-stats/synthetic-domains.csv",
+        "agent_info": "rocprof-side-file/synthetic-agent_info.csv",
+    }
+    files = {f"4242_{name}.csv": (FIXTURES / path).read_text() for name, path in parts.items()}
+    run, other = report_of(tmp_path, files | {"777_hip_api_stats.csv": files["4242_hip_api_stats.csv"]}).runs
+    assert (run.label, len(run.inputs), other.inputs) == ("4242", 5, ("777_hip_api_stats.csv",))
+    assert run.device
+    assert run.regions == other.regions
