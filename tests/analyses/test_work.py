@@ -5,6 +5,7 @@ import json
 import pytest
 
 import reportgen
+from reportgen.analyses import roofline
 from reportgen.analyses.work import unmet_work, with_configured_work
 from reportgen.model.config import Config, WorkSetting
 from reportgen.model.errors import InputError
@@ -26,6 +27,13 @@ def test_a_match_can_pick_one_type_without_the_return_type():
     rows = kernels("void f<float, {}>(float*)", TUNED) + kernels("void f<double, {}>(double*)", TUNED)
     result = with_work({"kernels": rows}, match="f<double, *", bytes=8)
     assert [bool(kernel.counters) for kernel in result.kernels] == [False] * 6 + [True] * 6
+
+
+def test_points_from_stated_work_are_estimates():
+    config = Config(work=(WorkSetting(match="f", flop=1e6, bytes=1e6),))
+    stated = with_configured_work(run(kernels=kernels("void f<{}>()", TUNED)), config)
+    (result,) = roofline.analyze([stated], config).results
+    assert [point.basis for point in result.points] == ["estimated"] * 6
 
 
 def test_a_reference_has_no_value_for_the_parameter():
@@ -64,9 +72,9 @@ def test_a_named_parameter_work_and_peaks_turn_a_sweep_into_a_roofline(tmp_path)
         '[[peaks]]\nfp32 = "100 GFLOP/s"\ndram = "10 GB/s"\n'
     )
     report = reportgen.analyze(reportgen.load(tmp_path))
-    (sweep,), (roofline,) = report.sweeps, report.rooflines
+    (sweep,), (result,) = report.sweeps, report.rooflines
     assert (sweep.parameter, sweep.work, sweep.series[0].knee) == ("degree", "growing", pytest.approx(10))
     assert sweep.series[0].points[0].beside == pytest.approx({"flop_per_s": 5e9, "bytes_per_s": 5e9})
-    assert [point.share for point in roofline.points] == pytest.approx([0.5] * 8)
-    assert [point.bound for point in roofline.points] == ["memory"] * 4 + ["compute"] * 4
+    assert [point.share for point in result.points] == pytest.approx([0.5] * 8)
+    assert [point.bound for point in result.points] == ["memory"] * 4 + ["compute"] * 4
     assert report.warnings == ()

@@ -79,7 +79,9 @@ class Findings:
             top = min(points, key=_share)
             text = f"Share of the roof{with_threads(self.last)}: {_shares(points)}."
             return self._finding(text, points, weight, (percent(top.share, 0), f"of its roof: {top.name}"))
-        rates = f"{quantity(top.flop_per_s, 'FLOP/s')} of {quantity(top.attainable_flop_per_s, 'FLOP/s')}"
+        # In the unit of the roof that bounds it.
+        divisor, unit = (top.intensity, "B/s") if top.bound == "memory" else (1.0, "FLOP/s")
+        rates = " of ".join(quantity(r / divisor, unit) for r in (top.flop_per_s, top.attainable_flop_per_s) if r)
         place = f"{number(top.intensity)} FLOP/B{'' if top.level == 'dram' else f' at {roof_label(top.level)}'}"
         share = percent(top.share, 0)
         if _share(top) >= _NEAR_ROOF:

@@ -42,13 +42,14 @@ def analyze(runs: Sequence[RunResult], config: Config) -> Outcome[Sweep]:
     groups = side_by_side(parts)
     labels = [label_of(group) for group in groups]
     uses = Counter(labels)
-    bases = Counter(map(_less_arguments, labels))
+    bases = Counter(map(_less_arguments, uses))
     ranked = []
     for group, label in zip(groups, labels, strict=True):
-        sweep, judged = assemble(group, label if uses[label] == 1 else f"{label} ({group[0].runs[0].label})")
+        place = "" if uses[label] == 1 else f" ({group[0].runs[0].label})"
+        sweep, judged = assemble(group, label + place)
         # A finding names its subject as briefly as it can without confusion.
         brief = _less_arguments(label)
-        subject = brief if len(group) == 1 and bases[brief] == 1 else sweep.label
+        subject = brief + place if len(group) == 1 and bases[brief] == 1 else sweep.label
         ranked.append((sweep, finding_for(structs.replace(sweep, label=subject), judged)))
     ranked.sort(key=lambda pair: -pair[1].weight)
     return Outcome(

@@ -43,7 +43,7 @@ def plane_for(panels: Sequence[Sequence[Roof]], points: Sequence[RooflinePoint])
     ys = [y for p in points for y in (p.flop_per_s, p.min_flop_per_s, p.max_flop_per_s, p.attainable_flop_per_s) if y]
     ridges = [p.value / b.value for roofs in panels for p in _of(roofs, "compute") for b in _of(roofs, "memory")]
     bandwidths = [roof.value for roofs in panels for roof in _of(roofs, "memory")]
-    left = min([x / (5 if ridges else 3) for x in xs] + [ridge / 20 for ridge in ridges], default=0.1)
+    left = min([x / (8 if ridges else 3) for x in xs] + [ridge / 20 for ridge in ridges], default=0.1)
     right = max([x * (8 if ridges else 3) for x in xs] + [ridge * 12 for ridge in ridges], default=100)
     ys += [roof.value for roofs in panels for roof in _of(roofs, "compute")]
     if bandwidths:

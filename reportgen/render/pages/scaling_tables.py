@@ -88,13 +88,13 @@ def _fit(series: Series) -> list[Cell | Value]:
 
 def _best(series: Series) -> list[Cell | Value]:
     speedup = series.speedup
-    interval = speedup and speedup.interval
+    interval = speedup.interval if speedup else None
     return [
         _x(series.best_x),
         next((point.y for point in series.points if point.x == series.best_x), None),
-        speedup and Cell(speedup.value, tone="good" if speedup.clear else None),
+        Cell(speedup.value, tone="good" if speedup.clear else None) if speedup else None,
         f"{number(interval[0])} to {factor(interval[1])}" if interval else None,
-        speedup and speedup.baseline,
+        speedup.baseline if speedup else None,
         ", ".join(map(x_text, series.ties)) or "none",
         _x(series.worse_from_x) or "none",
     ]

@@ -74,7 +74,7 @@ def test_no_peak_is_invented():
 def test_the_configs_peaks_replace_the_files():
     outcome = analyzed(gpu(), match="Model *", dram="2 TB/s")
     assert primary(outcome.results[0])["stream"].share == pytest.approx(0.4)
-    assert outcome.findings[0].text.startswith("stream reaches only 40% of its memory roof (400 GFLOP/s of 1.00 T")
+    assert outcome.findings[0].text.startswith("stream reaches only 40% of its memory roof (800 GB/s of 2.00 TB/s")
 
 
 def test_one_peak_gives_a_share_but_no_bound():

@@ -67,6 +67,11 @@ def test_with_no_unit_nothing_is_best():
     assert "nothing is called best" in outcome.findings[0].text
 
 
+def test_a_table_that_names_no_benchmark_goes_by_its_file():
+    text = analyzed(benchmarks=parameterised("time", "unroll", TUNED)).findings[0].text
+    assert text.startswith("time in synthetic.json is lowest at unroll = 8")
+
+
 def test_registers_stand_beside_the_turn_for_the_worse():
     rows = [kernel(f"f_u{x}", samples(time), counters={"registers": 32 if x < 16 else 96}) for x, time in TUNED.items()]
     assert "slower from 16 on (registers 32 to 96)" in analyzed(kernels=tuple(rows)).findings[0].text
