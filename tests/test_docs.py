@@ -1,0 +1,51 @@
+import json
+import re
+import tomllib
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from tools.formats_page import page
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+CONFIG_SCHEMA = json.loads((ROOT / "schemas" / "config.schema.json").read_bytes())
+
+
+def prose(path):
+    return re.sub(r"```.*?```", "", path.read_text("utf-8"), flags=re.DOTALL)
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", prose(path), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_formats_page_is_the_readers():
+    assert (ROOT / "docs" / "formats.md").read_text("utf-8") == page(), "run `make formats`"
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for path in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`]*`", "", prose(path))):
+            linked = path.parent / target if target else path
+            if not linked.exists() or (anchor and anchor not in anchors(linked)):
+                broken.append(f"{path.name}: {target}#{anchor}")
+    assert broken == []
+
+
+@pytest.mark.parametrize(
+    "example", [text for path in PAGES for text in re.findall(r"```toml\n(.*?)```", path.read_text("utf-8"), re.DOTALL)]
+)
+def test_every_config_example_is_valid(example):
+    assert list(jsonschema.Draft202012Validator(CONFIG_SCHEMA).iter_errors(tomllib.loads(example))) == []
+
+
+def test_every_config_key_is_documented():
+    def keys(schema):
+        for key, inner in schema.get("items", schema).get("properties", {}).items():
+            yield from (key, *keys(inner))
+
+    assert set(keys(CONFIG_SCHEMA)) <= set(re.findall(r"\w+", (ROOT / "docs" / "config.md").read_text("utf-8")))
