@@ -75,7 +75,7 @@ def measure(experiment: Experiment) -> Measured | None:
     readings = {
         variant: Reading(variant, found, _beside(variant, name))
         for variant, metric in metrics.items()
-        if metric and metric.unit == unit and (found := estimate(metric))
+        if metric and metric.unit == unit and (found := estimate(metric)) and (found.value or unit != "s")
     }
     traces = []
     for key, curve in experiment.curves.items():
