@@ -127,7 +127,8 @@ class _RunBuilder:
         record.stalls = stalls.shares
         self._run.stall_basis = self._run.stall_basis or stalls.basis
         self._run.kernels.append(record)
-        device = values.raw.get("device__attribute_display_name") or values.raw.get("Device Name")
+        spellings = ("device__attribute_display_name", "Device Name", "device name", "DEVICE NAME")
+        device = next(filter(None, map(values.raw.get, spellings)), None)
         self._run.device = self._run.device or (device if isinstance(device, str) else None)
         for roof in roofs(values.metrics, time_s, launch.place):
             if (time_s or 0) > self._roofs.get(roof.name, (-1, None))[0]:
