@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: report test schema screenshot bench
+.PHONY: report test schema formats screenshot bench
 
 report: .venv/.runtime ## Build the showcase into site/public/
 	$(BIN)/reportgen build site/data --config site/reportgen.toml --single-file -o site/public
@@ -16,6 +16,13 @@ test: .venv/.dev ## Run ruff, mypy and pytest
 schema: .venv/.runtime ## Write schemas/report.schema.json again from the report's types
 	$(BIN)/python -c 'import json; from reportgen.render.report_json import report_schema; print(json.dumps(report_schema(), indent=1))' > schemas/report.schema.json.new
 	mv schemas/report.schema.json.new schemas/report.schema.json
+
+formats: .venv/.runtime ## Write docs/formats.md again from the readers
+	$(BIN)/python tools/formats_page.py > docs/formats.md.new
+	mv docs/formats.md.new docs/formats.md
+
+screenshot: .venv/.dev report ## Take the README's picture again; needs Chromium
+	$(BIN)/python tools/readme_screenshot.py site/public/index.html docs/screenshot.png
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
