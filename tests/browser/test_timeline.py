@@ -98,6 +98,16 @@ def test_a_coarsened_export_does_not_pass_merged_events_off_as_launches(build, v
     assert all(event["dur"] <= 6 for event in events if event["cat"] == "kernel")
 
 
+def test_many_busy_lanes_are_merged_further_and_lose_no_event(build, visit):
+    builder = EventBuilder()
+    for launch in range(20_000):
+        builder.gpu(Activity.KERNEL, "busy", 100 * launch, 100 * launch + 50, stream=launch % 20)
+    page = filled(visit, build(*summarized(wide=builder.build())) / "timeline.html")
+    counts = page.evaluate(f"{CHART}.scene.marks.filter((mark) => mark.event).map((mark) => mark.piece.events)")
+    assert len(counts) <= 6000
+    assert sum(counts) == 20_000
+
+
 def test_eager_beside_graph(site, visit):
     drawn = blocks(filled(visit, site / "graphs.html"))
     starts = [[block["start"] for block in drawn if block["row"] == row] for row in (0, 1)]

@@ -55,7 +55,7 @@ _COLUMNS = (
     Column("Median", "s", csv_only=True),
     Column("Spread", "fraction", FORMULAS["spread"]),
     Column("DRAM per launch", "B"),
-    Column("DRAM", "B/s", FORMULAS["bandwidth"]),
+    Column("DRAM bandwidth", "B/s", FORMULAS["bandwidth"]),
     Column("Arithmetic", "FLOP/s", FORMULAS["flops"]),
     Column("Precision", csv_only=True),
     Column("Intensity", "FLOP/B", FORMULAS["intensity"]),
@@ -67,7 +67,16 @@ _COLUMNS = (
     Column("Source", csv_only=True),
 )
 # The page has room for a few of these: the first that hold anything. The CSV and the details have them all.
-_OPTIONAL = ("Limiter", "DRAM", "Arithmetic", "Occupancy", "Intensity", "DRAM per launch", "Spread", "Registers")
+_OPTIONAL = (
+    "Limiter",
+    "DRAM bandwidth",
+    "Arithmetic",
+    "Occupancy",
+    "Intensity",
+    "DRAM per launch",
+    "Spread",
+    "Registers",
+)
 _MOST_OPTIONAL = 4
 
 

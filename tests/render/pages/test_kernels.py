@@ -28,11 +28,11 @@ def test_a_row_has_the_figures_that_are_known_and_no_others():
         "Share": "80.0%",
         "Mean": "2.00 ms",
         "DRAM per launch": "4.00 MB",
-        "DRAM": "2.00 GB/s",
+        "DRAM bandwidth": "2.00 GB/s",
         "Arithmetic": "4.00 GFLOP/s",
         "Intensity": "2.00 FLOP/B",
     }
-    assert (second["DRAM"], saved(table)[1]["DRAM (B/s)"]) == ("–", "")
+    assert (second["DRAM bandwidth"], saved(table)[1]["DRAM bandwidth (B/s)"]) == ("–", "")
 
 
 def test_columns_without_room_on_the_page_stay_in_the_csv():
@@ -48,7 +48,7 @@ def test_rates_from_a_borrowed_time_are_marked():
     borrowed = BorrowedTime(source="trace.json", launch_s=2e-3, launches=5)
     table = entry_of(kernel("a", counters={"dram_bytes": 4e6}, borrowed_time=borrowed))["table"]
     (row,) = shown(table)
-    assert (row["Mean"], row["DRAM"], row["DRAM per launch"]) == ("≈ 2.00 ms", "≈ 2.00 GB/s", "4.00 MB")
+    assert (row["Mean"], row["DRAM bandwidth"], row["DRAM per launch"]) == ("≈ 2.00 ms", "≈ 2.00 GB/s", "4.00 MB")
     assert "Total" not in row
     assert "trace.json" in table.note
     assert saved(table)[0]["Time estimated from"] == "trace.json"
