@@ -102,7 +102,7 @@ def _decimal_comma(cell):
 
 
 def _with_decimal_commas(data):
-    has_them = re.search(rb'"\d+,\d\d?"', data)
+    has_them = re.search(rb'"\d+,\d\d?"|"\d+(\.\d{3}){2}"', data)
     return _table(";", cell=None if has_them else _decimal_comma)(data)
 
 

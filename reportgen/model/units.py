@@ -70,7 +70,7 @@ def parse_unit(text: str) -> Unit | None:
     if bits := _MAYBE_BITS.fullmatch(text.strip()):
         return Unit(f"{bits[1]}b/s", 1.0)
     word = text.strip().lower().replace("µ", "u").replace("μ", "u").replace(" per ", "/").replace(" ", "")
-    word = re.sub(r"(?<=b)ps$", "/s", word)
+    word = re.sub(r"(?<=b)ps$|(?<=[kmgt]b)s$", "/s", word)
     top_text, slash, bottom_text = word.partition("/")
     top = Unit("item", 1.0) if slash and top_text in ("", "1") else _simple(top_text)
     if top is None:

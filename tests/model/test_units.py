@@ -13,6 +13,7 @@ from reportgen.model.units import better_for, parse_unit
         ("KiB", "B", 1024, None),
         ("Gbyte/second", "B/s", 1e9, "higher"),
         ("GBps", "B/s", 1e9, "higher"),
+        ("GBs", "B/s", 1e9, "higher"),
         ("MB/ms", "B/s", 1e9, "higher"),
         ("Gbps", "Gb/s", 1, "higher"),
         ("Gb/s", "Gb/s", 1, "higher"),

@@ -66,7 +66,9 @@ def read(source: Source) -> list[Run]:
     if not readings.by_quantity and not failed:
         fix = "Give a column of results its unit, as in time_us, and check that the benchmark ran."
         raise InputError("no column holds results.", f"line {header.line}", fix)
+    unread = [column.heading for column in columns if column.role == "ignored" and column.heading]
     run = Run(device=take_device(columns), records=len(lines), exclusions=body.exclusions)
+    run.exclusions += results.excluded("columns that are neither a result nor a parameter", unread)
     cases = row_cases(columns, lines, style)
     run.benchmarks = _benchmarks(to_series(readings), cases, sample_counts(columns, lines, style), lines)
     if failed:

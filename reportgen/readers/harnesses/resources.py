@@ -11,7 +11,7 @@ from reportgen.model.metric import Metric
 from reportgen.readers.harnesses.results import STATISTICS
 
 _SPELLINGS = {
-    "registers": r"(num_?|n_?)?(registers?|regs?|vgprs?)(_?per_?thread|_count|_used)?",
+    "registers": r"(num_?|n_?)?(registers?|regs?|vgprs?)(_?(per_?)?thread|_count|_used)?",
     "occupancy": r"(achieved_?)?(occupancy|occ)",
     "theoretical_occupancy": r"theoretical_?occupancy",
     "spill_bytes": r"(spills?|spilled|spill_?stores?|local_?mem(ory)?|scratch)(_?bytes)?",

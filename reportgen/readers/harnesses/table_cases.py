@@ -15,6 +15,7 @@ from reportgen.readers.harnesses.table_headings import parse_heading, split_cell
 from reportgen.readers.shared.numbers import NumberStyle, could_be_grouped, detect_style, looks_numeric
 
 _NO = ("false", "no", "0", "n")
+_MARKED_FACTOR = re.compile(r"(?:[x×u]|unroll[ _=]?)([0-9]{1,6})", re.IGNORECASE)
 _DEVICE = re.compile(r"(device|gpu|cpu)(_?(name|model))?")
 
 
@@ -79,6 +80,8 @@ def row_cases(columns: list[Column], lines: Sequence[int], style: NumberStyle) -
 
 
 def _parameter(cell: str, line: int, column: Column, style: NumberStyle) -> float | str:
+    if "unroll" in column.key and (marked := _MARKED_FACTOR.fullmatch(cell)):
+        return int(marked[1])
     text, unit = split_cell(cell)
     if not looks_numeric(text) or "version" in column.key:
         return results.without_home(cell)

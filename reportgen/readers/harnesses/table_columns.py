@@ -9,7 +9,7 @@ from typing import Literal
 
 from reportgen.model.units import better_for
 from reportgen.readers.harnesses.resources import resource_name
-from reportgen.readers.harnesses.table_headings import is_figure, is_general, parse_heading, words
+from reportgen.readers.harnesses.table_headings import is_figure, is_general, parse_heading, says_time, words
 from reportgen.readers.shared.numbers import is_missing, looks_numeric
 
 Role = Literal["name", "parameter", "measure", "metric", "unit", "count", "status", "repeat", "ignored"]
@@ -46,6 +46,7 @@ _FAILURE = re.compile(
 )
 # Two numbers that lost the delimiter between them. A version number has fewer digits.
 _FUSED = re.compile(r"[-+]?\d+\.\d{4,}[-+]?\d*\.\d+")
+_CLOCK = re.compile(r"\d\d:\d\d:\d\d")
 _WHOLE = re.compile(r"[-+]?\d+(?:[.,]0*)?|[1-9]\d{0,2}(?:[ '’]\d{3})+")
 
 
@@ -79,6 +80,7 @@ def assign_roles(columns: list[Column]) -> None:
     for role in ("name", "metric", "unit", "count"):
         for extra in [column for column in columns if column.role == role][1:]:
             extra.role = "ignored" if role in ("unit", "count") else "parameter"
+    _ignore_trailing_words(columns)
     if not any(column.role == "name" for column in columns):
         _choose_name(columns)
     for position, column in enumerate(columns):
@@ -113,7 +115,7 @@ def _own_role(column: Column, is_first: bool, has_spread: bool) -> Role | None:
         return "measure" if any(column.cells) else "ignored"
     if _INDEX.fullmatch(key) and (not key or is_first) and _numbers_rows(column.cells):
         return "ignored"
-    if key == "user" and not is_numeric:
+    if (key == "user" and not is_numeric) or (key == "time" and all(_CLOCK.search(cell) for cell in cells)):
         return "ignored"
     is_result = heading.statistic or (heading.unit and better_for(heading.unit.base))
     if resource_name(heading.stem) or resource_name(column.heading):
@@ -127,7 +129,9 @@ def _own_role(column: Column, is_first: bool, has_spread: bool) -> Role | None:
     if not is_numeric:
         tells_rows_apart = len(set(column.cells)) > 1 or is_first or _CHOICE.fullmatch(key) or "name" in key
         return "parameter" if tells_rows_apart else "ignored"
-    return "parameter" if _CHOICE.fullmatch(key) and is_whole else None
+    # `cpu` and `gpu` also head columns of times.
+    repeats = len(cells) <= MOST_DISTINCT_SETTINGS * len(column.cells)
+    return "parameter" if _CHOICE.fullmatch(key) and is_whole and repeats else None
 
 
 def _is_named_result(column: Column, is_first: bool, is_whole: bool) -> bool:
@@ -135,9 +139,9 @@ def _is_named_result(column: Column, is_first: bool, is_whole: bool) -> bool:
     heading = parse_heading(column.heading)
     if re.fullmatch("delay|sleep|interval|timeout", heading.stem.lower()):
         return not is_first
-    if heading.statistic or (heading.unit and better_for(heading.unit.base)):
+    if heading.statistic or says_time(heading.stem) or (heading.unit and better_for(heading.unit.base)):
         return True
-    return not is_first and (not is_whole or re.search(r"[ _=]\d+$|unrolled", column.heading.lower()) is not None)
+    return not is_first and (not is_whole or re.search(r"^\d|[ _=]\d+$|unrolled", column.heading.lower()) is not None)
 
 
 def _numbers_rows(cells: Sequence[str]) -> bool:
@@ -145,6 +149,16 @@ def _numbers_rows(cells: Sequence[str]) -> bool:
     return all(cell.isdecimal() for cell in cells) and (
         "0" in cells or set(cells) == set(map(str, range(1, len(cells) + 1)))
     )
+
+
+def _ignore_trailing_words(columns: list[Column]) -> None:
+    """Words behind the results, such as a checksum, are remarks where the columns in front tell every row apart."""
+    first = next((position for position, column in enumerate(columns) if column.role == "measure"), 0)
+    keys = [column.cells for column in columns[:first] if column.role != "ignored"]
+    if len(set(zip(*keys, strict=True))) == len(columns[0].cells):
+        for column in columns[first:]:
+            if column.role == "parameter" and not is_known_heading(column.heading):
+                column.role = "ignored"
 
 
 def _choose_name(columns: list[Column]) -> None:

@@ -17,8 +17,8 @@ _TOKEN = re.compile(r"%|[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")
 _BRACKETED = re.compile(r"(.*)[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]](.*)", re.DOTALL)
 _WITH_UNIT = re.compile(r"([-+]?[\d.,]*\d(?:[eE][-+]?\d+)?) ?([%a-zA-Zµμ][a-zA-Zµμ/]{0,15})")
-# Outside brackets these are words: `block_x`, `matrix_b`, `time_min`, `thread_count`.
-_NO_UNIT = re.compile(r"x|b|mins?|count|ratio|iter(ation)?|call|items?|elem(ent)?s?|op|ps|hours?", re.IGNORECASE)
+# Outside brackets these are words: `block_x`, `matrix_b`, `time_min`. `flops` may be a count or a rate.
+_NO_UNIT = re.compile(r"x|b|mins?|count|ratio|iter(ation)?|call|items?|elem(ent)?s?|(fl)?ops?|ps|hours?", re.IGNORECASE)
 _STATISTICS = {
     "mean": "mean", "avg": "mean", "average": "mean", "median": "median", "p50": "median", "min": "min",
     "minimum": "min", "max": "max", "maximum": "max", "std": "stddev", "stddev": "stddev", "stdev": "stddev",

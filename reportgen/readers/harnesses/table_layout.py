@@ -10,6 +10,7 @@ from reportgen.readers.harnesses.results import known_unit
 from reportgen.readers.harnesses.table_columns import has_failed, is_known_heading
 from reportgen.readers.harnesses.table_headings import is_figure, parse_heading
 from reportgen.readers.shared.documents import is_json
+from reportgen.readers.shared.limits import MAX_TABLE_COLUMNS
 from reportgen.readers.shared.numbers import is_missing
 from reportgen.readers.shared.source import Source
 from reportgen.readers.shared.tables import Header, split
@@ -62,13 +63,16 @@ def _lines(texts: list[str], delimiter: str) -> list[_Line]:
     for number, text in enumerate(texts, 1):
         if not text.strip(' \t,;"'):
             continue
-        cells = split(text, delimiter)
+        # One more than the limit, so that reading can say that it is passed.
+        cells = split(text, delimiter)[: MAX_TABLE_COLUMNS + 1]
         width = len(cells)
         while cells and not cells[-1]:
             cells.pop()
         if cells:
             lines.append(_Line(number, cells, width, sum(map(is_figure, cells))))
-    return lines[: MAX_LINES_ABOVE + ROWS_LOOKED_AT]
+        if len(lines) == MAX_LINES_ABOVE + ROWS_LOOKED_AT:
+            break
+    return lines
 
 
 def _rows_below(lines: list[_Line], index: int) -> list[_Line]:

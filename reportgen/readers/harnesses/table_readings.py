@@ -80,9 +80,9 @@ def read_results(columns: list[Column], lines: Sequence[int], rows: Sequence[int
 
 def _with_owners(headings: list[Heading]) -> list[Heading]:
     """A bare `stddev` or `max` belongs to the column before it, and takes its unit if it has none."""
-    centres = [heading for heading in headings if heading.statistic in (None, "mean", "median")]
+    centres = {heading for heading in headings if heading.statistic in (None, "mean", "median")}
     # A total beside a mean is no reading of the same thing.
-    centres = [heading for heading in centres if not is_total(heading.stem)] or centres
+    centres = {heading for heading in centres if not is_total(heading.stem)} or centres
     # `max` and `mean` are also the names of kernels, beside `sum`.
     has_subjects = any(not is_general(one.stem) and not one.unit and not resource_name(one.stem) for one in centres)
     has_subjects &= not any(heading.statistic == "stddev" for heading in headings)
@@ -90,9 +90,8 @@ def _with_owners(headings: list[Heading]) -> list[Heading]:
     for position, heading in enumerate(headings):
         owner = None
         if heading.statistic:
-            before = [other for other in reversed(headings[:position]) if other in centres]
-            choices = [other for other in (*before, *centres) if other is not heading and _may_own(other, heading)]
-            owner = next(iter(choices), None)
+            nearest = (other for other in (*reversed(headings[:position]), *headings) if other in centres)
+            owner = next((other for other in nearest if other is not heading and _may_own(other, heading)), None)
         if has_subjects and heading.statistic and not heading.stem and not heading.unit:
             owned.append(Heading(heading.statistic))
         elif owner is None:

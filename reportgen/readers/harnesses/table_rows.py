@@ -23,6 +23,9 @@ class Body(NamedTuple):
 
 def body_rows(source: Source, header: Header) -> Body:
     """At least one row, each as wide as the header, whose columns all have different names."""
+    if len(header.names) > limits.MAX_TABLE_COLUMNS:
+        cause = f"it has more than {limits.MAX_TABLE_COLUMNS:,} columns, which is the limit for a table of results."
+        raise InputError(cause, f"line {header.line}", "Write a row for each result.")
     # Names that differ only in case, such as m and M, are different parameters.
     seen: dict[str, int] = {}
     for column, name in enumerate(header.names):

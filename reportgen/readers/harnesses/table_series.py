@@ -32,7 +32,7 @@ class Series:
     def title(self) -> str:
         """What to call results that have no name."""
         name, (quantity, _) = next(iter(self.metrics.items()))
-        return name if is_general(quantity.stem) and quantity.unit else quantity.stem or name
+        return name if self.parameters or (is_general(quantity.stem) and quantity.unit) else quantity.stem or name
 
     def add(self, name: str, quantity: Quantity, readings: list[Reading]) -> str:
         choices = (name, quantity.stem, f"{quantity.stem} ({quantity.unit})".strip(), f"{name} {len(self.metrics)}")

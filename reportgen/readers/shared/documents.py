@@ -71,7 +71,7 @@ def read_json(source: Source) -> Any:
     _check_nesting(data)
     shapes = data.translate(_DIGIT_SHAPES)
     # Looking at every number costs more than the parse, so it is done only where one could be out of range.
-    bounded = any(shape in shapes for shape in (b"e000", b"e+000", b"0" * limits.MAX_DIGITS))
+    bounded = any(shape in shapes for shape in (b"e000", b"e+000", b"e-000", b"0" * limits.MAX_DIGITS))
     del data, shapes
     try:
         try:
@@ -113,7 +113,7 @@ def _parse(text: str, bounded: bool) -> Any:
 def _bounded_float(text: str) -> float | None:
     """Tools write the largest double where they mean infinity."""
     value = float(text)
-    return value if abs(value) < limits.MAX_MAGNITUDE else None
+    return None if abs(value) >= limits.MAX_MAGNITUDE else value if abs(value) >= limits.MIN_MAGNITUDE else 0.0
 
 
 def _bounded_int(text: str) -> int | None:

@@ -16,11 +16,14 @@ MAX_LINE_CHARACTERS = 16 * MIB
 MAX_CELL_LINES = 200
 # A table of results is held whole, and each of its results becomes a row of the report.
 MAX_TABLE_CELLS = 10_000_000
+MAX_TABLE_COLUMNS = 1_000
 MAX_TABLE_RESULTS = 100_000
 MAX_NESTING = 200
 # Sums and squares of smaller numbers stay finite.
 MAX_DIGITS = 100
 MAX_MAGNITUDE = 10.0**MAX_DIGITS
+# So do quotients, where anything smaller counts as 0.
+MIN_MAGNITUDE = 10.0**-MAX_DIGITS
 
 
 def too_large(limit_bytes: int, kind: str) -> InputError:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reportgen.model.errors import InputError
-from reportgen.readers.shared.limits import MAX_MAGNITUDE
+from reportgen.readers.shared.limits import MAX_MAGNITUDE, MIN_MAGNITUDE
 
 # So many different cells with a clear decimal mark settle a file's style.
 ENOUGH_EVIDENCE = 500
@@ -60,7 +60,7 @@ class NumberStyle:
                 pass
             else:
                 # float() also takes nan, 1_0 and the digits of other scripts.
-                if -MAX_MAGNITUDE < value < MAX_MAGNITUDE and "_" not in cell and cell.isascii():
+                if (MIN_MAGNITUDE <= abs(value) < MAX_MAGNITUDE or not value) and "_" not in cell and cell.isascii():
                     return value
         return self._parse_marked(cell.strip().replace("\u2212", "-")) if cell else None
 
@@ -79,7 +79,7 @@ class NumberStyle:
             raise ValueError(cell)
         if abs(value) >= MAX_MAGNITUDE:
             raise ValueError(cell)
-        return value
+        return value if abs(value) >= MIN_MAGNITUDE else 0.0
 
     def read(self, cell: str, line: int, column: str) -> float | None:
         """As `parse`, but a cell that is no number raises an InputError that names its place."""

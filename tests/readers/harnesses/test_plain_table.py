@@ -91,6 +91,8 @@ def test_a_heading_gives_the_unit(table, heading, unit, value, better):
         "unroll,time_us|1,1500.5|2,900|Total,2400.5",
         "unroll,time_us|1,1500.5|2,900|Average,1200.25",
         "unroll,time_us,host,date,extra|1,1500.5,secret,2024-01-02,x|2,900,hidden,2024-01-03,x",
+        "unroll,time_us,checksum|1,1500.5,0xa1|2,900,0xb2",
+        "unroll,time_us|x1,1500.5|2x,900",
         "unroll,time_us|１,１５００．５|2,900",
     ],
 )
@@ -109,6 +111,10 @@ def test_layouts_of_one_table_read_alike(table, text):
         ("kernel,naive_ms,fused_ms|a,2,1|b,4,3", ["a/naive", "b/naive", "a/fused"]),
         ("N,sum,max,mean|8,1.5,2.5,3.5|16,2.5,3.5,4.5", ["sum, N=8", "sum, N=16", "max, N=8"]),
         ("name,misses,time_s|a,10,1|b,20,2|c,20,3", ["a", "b", "c"]),
+        ("N,CPU,GPU|8,30,4|16,50,6", ["CPU, N=8", "CPU, N=16", "GPU, N=8"]),
+        ("N,1 thread,2 threads|8,30,4|16,50,6", ["1 thread, N=8", "1 thread, N=16", "2 threads, N=8"]),
+        ("flops,batch_time|8,30|16,50", ["flops=8", "flops=16"]),
+        ("time,N,took_ms|10:00:01,8,3|10:00:02,16,5", ["N=8", "N=16"]),
         ("size_kb,GB/s|1,5|2,6|4,7", ["size_kb=1", "size_kb=2", "size_kb=4"]),
     ],
 )
@@ -163,6 +169,20 @@ def test_a_doubt_is_a_warning(table, text, warning):
     assert warning in table(text).warnings[0]
 
 
+def test_columns_that_are_not_read_are_named(table):
+    run = table("unroll,time_us,host|1,2,secret|2,3,secret")
+    assert [exclusion.examples for exclusion in run.exclusions] == [("host",)]
+    assert "secret" not in repr(run)
+
+
+def test_numbers_as_headings_are_one_family(table):
+    run = table("block,1,2,4|32,1.5,1.2,1.1|64,2.5,2.2,2.1")
+    assert ({one.family for one in run.benchmarks}, run.benchmarks[2].parameters) == (
+        {"value"},
+        {"block": 32, "arg1": 2},
+    )
+
+
 def test_a_column_of_one_device_names_the_runs_device(table):
     run = table("gpu,unroll,time_us|G1,1,2|G1,2,3")
     assert (run.device, run.benchmarks[0].parameters) == ("G1", {"unroll": 1})
@@ -214,7 +234,7 @@ def test_the_config_gives_a_unit_and_only_then_is_a_factor_best(tmp_path):
     assert (series.best_x, series.points[0].y) == (4, approx(90e-6))
 
 
-@pytest.mark.parametrize("limit", ["MAX_TABLE_CELLS", "MAX_TABLE_RESULTS"])
+@pytest.mark.parametrize("limit", ["MAX_TABLE_CELLS", "MAX_TABLE_COLUMNS", "MAX_TABLE_RESULTS"])
 def test_a_table_past_a_limit_is_refused(read, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 3)
     with pytest.raises(InputError, match=r"more than 3 .* the limit"):

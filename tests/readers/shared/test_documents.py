@@ -27,6 +27,10 @@ def test_lines_above_the_document_are_passed_over(parse, text):
     assert parse(text) == {"a": 1}
 
 
+def test_a_number_so_small_that_dividing_by_it_overflows_is_zero(parse):
+    assert parse('{"a": 1e-320, "b": 1e-99}') == {"a": 0, "b": 1e-99}
+
+
 def test_escaped_control_characters_and_half_characters_are_cleaned(parse):
     assert parse(r'{"a": "\u001b[1mx\u0000\ud800"}') == {"a": "x\ufffd"}
 

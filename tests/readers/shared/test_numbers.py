@@ -38,3 +38,7 @@ def test_a_missing_value_is_unknown(cell):
 def test_what_is_no_number_is_refused(cell):
     with pytest.raises(InputError, match="line 1"):
         NumberStyle().read(cell, 1, "t")
+
+
+def test_a_number_so_small_that_dividing_by_it_overflows_is_zero():
+    assert (NumberStyle().parse("1e-320"), NumberStyle().parse("1e-99")) == (0, 1e-99)
