@@ -144,7 +144,7 @@ def fusion_finding(pair: Pair, match: Match, *, secondary: bool, named: bool) ->
         page="fusion",
         subject=pair.id,
         figure=signed_percent(pair.metrics[lead].change),
-        figure_label=f"{(_TRAFFIC | _TIMES).get(lead, lead)} per iteration, fused",
+        figure_label=f"{(_TRAFFIC | _TIMES).get(lead, lead)} when fused",
         weight=0.45 if secondary else 0.88,
     )
 
@@ -168,8 +168,8 @@ def _time_clause(what: str, metric: PairedMetric, suffix: str) -> str:
 
 
 def _clause(what: str, metric: PairedMetric, suffix: str) -> str:
-    change = metric.change or 0.0
-    values = f"({quantity(metric.baseline, metric.unit)} to {quantity(metric.candidate, metric.unit)}{suffix})"
+    change, doubt = metric.change or 0.0, paired.doubt(metric) if _direction(metric) else ""
+    values = f"({quantity(metric.baseline, metric.unit)} to {quantity(metric.candidate, metric.unit)}{suffix}{doubt})"
     if not _direction(metric):
         return f"makes no clear difference to {what} {values}"
     if change >= 1:

@@ -183,13 +183,14 @@ def _iterations_agree(baseline: Workload, candidate: Workload) -> bool:
 
 def _evidence(signs: _Signs, removed: dict[str, float], added: dict[str, float]) -> str:
     gone, come = round(sum(removed.values())), counted(round(sum(added.values())), "launch")
+    by_amount = signs.size_ratio is None and signs.plausible_amount
     reasons = {
         "their labels say so": signs.labelled,
         "their labels read as before and after": signs.contrasted and not signs.labelled,
         "a new kernel is called fused": signs.called_fused,
         "a new kernel is named after those it replaces": signs.named_after,
         "the kernels have the same number of threads": signs.same_size,
-        "their traffic or time is of one order": signs.size_ratio is None and signs.plausible_amount,
+        "their traffic or time is of one order": by_amount and not signs.labelled,
         "their other kernels are the same": signs.shared >= _MOSTLY_SHARED,
     }
     change = f"In each iteration, {come} {'take' if come.endswith('es') else 'takes'} the place of {gone:,}"

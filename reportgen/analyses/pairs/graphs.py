@@ -127,4 +127,4 @@ def _clause(what: str, metric: PairedMetric) -> str:
     if abs(change) < _NO_CHANGE or paired.within_noise(metric):
         return f"makes no clear difference to {what} ({values})"
     times = f", {factor(1 / (1 + change))} as fast" if -1 < change <= -1 / 3 else ""
-    return f"{'shortens' if change < 0 else 'lengthens'} {what} by {percent(abs(change))} ({values}{times})"
+    return f"{'shortens' if change < 0 else 'lengthens'} {what} by {percent(abs(change))} ({values}{times}{paired.doubt(metric)})"

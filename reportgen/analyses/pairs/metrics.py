@@ -65,9 +65,14 @@ def is_known(metric: PairedMetric | None) -> bool:
 
 
 def within_noise(metric: PairedMetric) -> bool:
-    """With fewer than three samples an interval is too wide to say anything, and the sample count is the caveat."""
+    """With fewer than three samples an interval is too wide to show that nothing changed."""
     enough = min(count or 0 for count in metric.counts) >= 3
     return enough and metric.interval is not None and metric.interval[0] <= 0 <= metric.interval[1]
+
+
+def doubt(metric: PairedMetric) -> str:
+    """To follow a change that two samples a side cannot tell from noise."""
+    return ", which may be noise" if metric.interval and metric.interval[0] <= 0 <= metric.interval[1] else ""
 
 
 def iteration_caveats(*sides: Workload) -> Iterator[str]:
