@@ -14,7 +14,7 @@ import click
 from reportgen.cli import exit_codes
 from reportgen.model.errors import InputError, PublishError
 
-COMMANDS = ("build", "summary", "validate", "init", "compare", "record")
+COMMANDS = ("build", "summary", "validate", "init", "compare", "record", "comment")
 
 
 class _Commands(click.Group):
@@ -39,11 +39,11 @@ def group() -> None:
     """
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], commands: click.Group = group) -> int:
     try:
         # click's own handling would exit 1 on a closed pipe or an interrupt, and 1 means a regression.
-        with group.make_context("reportgen", list(arguments)) as context:
-            return int(group.invoke(context) or exit_codes.DONE)
+        with commands.make_context("reportgen", list(arguments)) as context:
+            return int(commands.invoke(context) or exit_codes.DONE)
     except click.exceptions.Exit as stop:
         return stop.exit_code
     except click.ClickException as error:
@@ -81,10 +81,10 @@ def _fail(text: str, code: int) -> int:
     return code
 
 
-def main() -> None:
+def main(commands: click.Group = group) -> None:
     # BLAS is never used, and starting its threads is a third of NumPy's import time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run(sys.argv[1:], commands))

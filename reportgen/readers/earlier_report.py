@@ -32,12 +32,17 @@ def find_report(path: Path) -> Path | None:
         return None
 
 
-def read_report(file: Path) -> Report:
-    """What that report measured, without its own comparison and trends. Unknown fields are ignored."""
+def read_whole_report(file: Path, overrides: dict[str, object] | None = None) -> Report:
+    """Unknown fields are ignored."""
     try:
-        report = _decode(file)
+        return _decode(file, overrides or {})
     except InputError as error:
         raise error.in_file(str(file)) from None
+
+
+def read_report(file: Path) -> Report:
+    """What that report measured, without its own comparison and trends."""
+    report = read_whole_report(file, {"comparison": None, "changes": [], "trends": []})
     stale = ("changes", "trends")
     return replace(
         report,
@@ -46,7 +51,7 @@ def read_report(file: Path) -> Report:
     )
 
 
-def _decode(file: Path) -> Report:
+def _decode(file: Path, overrides: dict[str, object]) -> Report:
     try:
         document = msgspec.json.decode(file.read_bytes())
         if isinstance(document, dict):
@@ -54,7 +59,7 @@ def _decode(file: Path) -> Report:
             if isinstance(version, int) and version > SCHEMA_VERSION:
                 cause = f"it has schema version {version}, and this reportgen reads up to {SCHEMA_VERSION}."
                 raise InputError(cause, fix="Upgrade reportgen, or build that report again with this one.")
-            document |= {"comparison": None, "changes": [], "trends": []}
+            document |= overrides
         Schema("report", fix=_FIX).check(document)
         return msgspec.convert(document, Report)
     except OSError as error:

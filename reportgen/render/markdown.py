@@ -1,28 +1,167 @@
-"""summary.md: the findings as GitHub Markdown."""
+"""The report as GitHub Markdown: summary.md, the job summary and the pull-request comment."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+from urllib.parse import quote
 
+from reportgen.model.change_words import effect_text, metric_title, samples_text
+from reportgen.model.formatting import counted, listed, quantity
 from reportgen.model.report import Report
-from reportgen.render.terminal import inputs_line
+from reportgen.model.results.changes import Change
+from reportgen.model.results.remarks import Finding
+from reportgen.render.terminal import MOST_FINDINGS, MOST_WARNINGS, inputs_line
 
-MOST_FINDINGS = 10
-MOST_WARNINGS = 10
+# GitHub documents no limit for a comment, and has been seen to refuse one of over 65,536 characters.
+MOST_BYTES = 60_000
+_MOST_CHARACTERS = 1_000
+_MOST_ROWS, _MOST_FOLDED = 20, 50
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~$&!#]")
-# GitHub turns these into mentions, references and emoji even when they are escaped.
-_ACTIVE = re.compile(r"([@#:])(?=\w)")
+_MARKUP = re.compile(r"[\\`*\[\]<>|~$&#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
+_LIST_NUMBER = re.compile(r"^(\d+)(?=[.)](?: |$))")
+# GitHub makes mentions, references, emoji and links of these even when they are escaped. A word joiner stops that.
+_ACTIVE = re.compile(r"@(?=\w)|#(?=\d)|gh-(?=\d)|:(?=[\w+-]+:|//)|www(?=\.)", re.IGNORECASE)
+_MOVED = ("regressed", "improved")
+
+
+class _Section(NamedTuple):
+    # What to call it when it is left out.
+    name: str
+    # Sections of a lower rank get their room first.
+    rank: int
+    text: str
+
+
+def summary_markdown(
+    report: Report, *, link: str | None = None, commit: str | None = None, most_bytes: int = MOST_BYTES
+) -> str:
+    """Changes, findings, warnings and the link. A section that does not fit is left out whole, and named."""
+    sections = [section for section in _sections(report) if section.text]
+    footer = [f"[Full report]({quote(link, safe=':/?#@!$&+,;=%')})"] if link else []
+    footer += [f"commit {_code(commit[:8])}"] if commit else []
+
+    def text(kept: Sequence[_Section]) -> str:
+        absent = [section.name for section in sections if section not in kept]
+        note = f"_Only the full report has room for {listed(absent, len(absent))}._" if absent else ""
+        parts = [_headline(report), *(one.text for one in sections if one in kept), note, " · ".join(footer)]
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+    if len((whole := text(sections)).encode()) <= most_bytes:
+        return whole
+    kept: list[_Section] = []
+    for section in sorted(sections, key=lambda section: section.rank):
+        if len(text([*kept, section]).encode()) <= most_bytes:
+            kept.append(section)
+    return text(kept)
 
 
 def escaped(text: str) -> str:
     """Text that stays text, on one line."""
-    return _MARKUP.sub(r"\\\g<0>", _ACTIVE.sub("\\1\u2060", " ".join(text.split())))
+    inert = _ACTIVE.sub("\\g<0>\u2060", _one_line(text))
+    return _LIST_NUMBER.sub(r"\1\\", _MARKUP.sub(r"\\\g<0>", inert))
 
 
-def summary_markdown(report: Report) -> str:
-    rejected = [f"> **Rejected:** {escaped(file.problem)}\n" for file in report.inputs if file.status == "rejected"]
-    findings = [f"- {escaped(f.text)} _({f.basis}, {escaped(f.samples)})_" for f in report.findings[:MOST_FINDINGS]]
-    warnings = [f"- {escaped(notice.text)}" for notice in report.warnings[:MOST_WARNINGS]]
-    lines = [f"## {escaped(report.title)}", "", inputs_line(report.inputs), "", *rejected, *findings]
-    return "\n".join([*lines, *(["", "**Check**", "", *warnings] if warnings else []), ""])
+def _code(name: str) -> str:
+    # These three can end a code span or its table cell.
+    return escaped(name) if re.search(r"[`|\\]", name) or not name.strip() else f"`{_one_line(name)}`"
+
+
+def _one_line(text: str) -> str:
+    line = " ".join(text.split())
+    line = line if len(line) <= _MOST_CHARACTERS else f"{line[:_MOST_CHARACTERS]}…"
+    return "".join(character if character.isprintable() else "\ufffd" for character in line)
+
+
+def _headline(report: Report) -> str:
+    gated = Counter(change.verdict for change in report.changes if change.gated)
+    checked = counted(gated.total(), "metric")
+    if report.comparison is None:
+        verdict = "No base run, so no regression verdict."
+    elif not gated:
+        verdict = "🟡 **No metric could be checked against the base run.**"
+    elif gated["regressed"]:
+        verdict = f"🔴 **{gated['regressed']:,} of {checked} regressed.**"
+    elif gated["inconclusive"]:
+        verdict = f"🟡 **No confirmed regression:** {gated['inconclusive']:,} of {checked} inconclusive."
+    elif any(change.verdict == "regressed" for change in report.changes):
+        verdict = f"🟡 **No regression fails the gate** ({checked}), but one shows outside it."
+    else:
+        verdict = f"🟢 **No regression** in {checked}."
+    return f"### {escaped(report.title)}\n\n{verdict} {inputs_line(report.inputs)}"
+
+
+def _sections(report: Report) -> list[_Section]:
+    rejected = [escaped(file.problem) for file in report.inputs if file.status == "rejected"]
+    told = [_finding(finding) for finding in report.findings if finding.page == "changes"]
+    moved = [change for change in report.changes if change.verdict in _MOVED]
+    others = [change for change in report.changes if change.verdict not in (*_MOVED, "unchanged")]
+    findings = [_finding(finding) for finding in report.findings if finding.page != "changes"]
+    # What qualifies a verdict stands beside it.
+    callouts = [f"Check: {escaped(notice.text)}" for notice in report.warnings if notice.page == "changes"]
+    warnings = [escaped(notice.text) for notice in report.warnings if notice.page != "changes"]
+    verdicts = Counter(change.verdict for change in others)
+    tally = listed([f"{count:,} {verdict}" for verdict, count in verdicts.items()])
+    return [
+        _Section("the rejected files", 1, _titled("Rejected, so missing here", _bullets(rejected, MOST_WARNINGS))),
+        _Section("the main changes", 0, _bullets([*told, *callouts], _MOST_ROWS)),
+        _Section("the table of changes", 2, _table(moved, _MOST_ROWS)),
+        _Section("the other metrics", 5, _folded(f"Other metrics: {tally}", _table(others, _MOST_FOLDED, why=True))),
+        _Section("the findings", 3, _titled("Findings", _bullets(findings[:MOST_FINDINGS], MOST_FINDINGS))),
+        _Section("more findings", 6, _more(findings[MOST_FINDINGS:], "more finding")),
+        _Section("the warnings", 4, _titled("Check the data", _bullets(warnings[:MOST_WARNINGS], MOST_WARNINGS))),
+        _Section("more warnings", 7, _more(warnings[MOST_WARNINGS:], "more warning")),
+    ]
+
+
+def _finding(finding: Finding) -> str:
+    return f"{escaped(finding.text)} _({', '.join(filter(None, (finding.basis, escaped(finding.samples))))})_"
+
+
+def _bullets(lines: Sequence[str], most: int) -> str:
+    rest = [f"and {len(lines) - most:,} more in the full report"] if len(lines) > most else []
+    return "\n".join(f"- {line}" for line in [*lines[:most], *rest])
+
+
+def _titled(title: str, text: str) -> str:
+    return text and f"**{title}**\n\n{text}"
+
+
+def _folded(title: str, text: str) -> str:
+    return text and f"<details><summary>{title}</summary>\n\n{text}\n\n</details>"
+
+
+def _more(lines: Sequence[str], noun: str) -> str:
+    return _folded(counted(len(lines), noun), _bullets(lines, _MOST_FOLDED))
+
+
+def _table(changes: Sequence[Change], most: int, *, why: bool = False) -> str:
+    """The last column gives each verdict's reason if `why`, and otherwise its samples."""
+    if not changes:
+        return ""
+    header = ["Name", "Metric", "Verdict", "Base", "New", "Change", "90% interval", "Reason" if why else "Samples"]
+    rule = ["---"] * 3 + ["--:"] * 4 + ["---"]
+    rows = [[*_cells(change), escaped(change.reason if why else samples_text(change))] for change in changes[:most]]
+    notes = ["† cannot fail the gate."] * any(map(_is_outside_gate, changes[:most]))
+    notes += [f"The full report has {len(changes) - most:,} more."] * (len(changes) > most)
+    table = "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
+    return "\n\n".join(filter(None, [table, " ".join(notes)]))
+
+
+def _is_outside_gate(change: Change) -> bool:
+    return change.verdict in (*_MOVED, "inconclusive") and not change.gated
+
+
+def _cells(change: Change) -> list[str]:
+    verdict = f"**{change.verdict}**" if change.gated and change.verdict == "regressed" else change.verdict
+    values = (change.baseline, change.candidate)
+    return [
+        _code(change.label),
+        escaped(metric_title(change.metric, "" if change.method == "exact count" else change.kind)),
+        verdict + " †" * _is_outside_gate(change),
+        *("" if value is None else escaped(quantity(value, change.unit)) for value in values),
+        "" if change.effect is None else effect_text(change.effect),
+        " to ".join(map(effect_text, change.interval or ())),
+    ]
