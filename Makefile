@@ -34,3 +34,6 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch .venv/.runtime $@
+
+bench: .venv/.dev ## Time reportgen beside its peers; ROWS="sqlite pages" chooses rows, ROWS=--help lists them
+	$(BIN)/python -m benchmarks.speed $(ROWS)

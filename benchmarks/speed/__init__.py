@@ -1,0 +1,1 @@
+"""`make bench`: reportgen beside its peers, as whole processes, on synthetic inputs."""

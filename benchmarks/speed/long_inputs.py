@@ -1,0 +1,113 @@
+"""The rows on long traces: beside HTA and SQL, against the input's size, and against the number of ranks."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from benchmarks.speed import traces, workload
+from benchmarks.speed.figures import Figure, described, faster, require_equal, within
+from benchmarks.speed.processes import Command, Timing, in_turns
+from benchmarks.speed.workspace import HERE, Workspace, generated, peer_python
+
+SMALL, LARGE = 100_000, 1_000_000
+_RANK_KERNELS, _FEW_RANKS, _MANY_RANKS = 25_000, 4, 32
+_FORMATS = {
+    "pytorch": ("PyTorch trace", "json", traces.write_pytorch),
+    "nsys-sqlite": ("Nsight Systems SQLite", "sqlite", traces.write_nsys_sqlite),
+    "nsys-csv": ("Nsight Systems CSV", "csv", traces.write_nsys_csv),
+    "rocprof": ("rocprof CSV", "csv", traces.write_rocprof_csv),
+    "nvprof": ("nvprof CSV", "csv", traces.write_nvprof_csv),
+}
+_IDLE_PARTS = ("host_wait_s", "gap_s", "unattributed_idle_s")
+
+
+def trace(kind: str, count: int) -> tuple[str, Path]:
+    """The name of its site, and the file."""
+    _, suffix, write = _FORMATS[kind]
+    return f"{kind}-{count}", generated(f"{kind}-{count}.{suffix}", write, count)
+
+
+def pytorch_small(space: Workspace) -> Iterator[Figure]:
+    ours, theirs = _beside_hta(space, SMALL, space.repeats)
+    yield faster("PyTorch trace, 100k kernels", ours, "HTA", theirs, 6, 8)
+
+
+def pytorch_large(space: Workspace) -> Iterator[Figure]:
+    # HTA takes minutes, and 7 GB.
+    ours, theirs = _beside_hta(space, LARGE, 1)
+    yield faster("PyTorch trace, 1M kernels", ours, "HTA", theirs, 15, 25)
+    yield Figure("the same: memory of all processes", "", "", ours.peak_bytes / 1e6, "{} MB", 700, 500)
+
+
+def _beside_hta(space: Workspace, count: int, hta_repeats: int) -> tuple[Timing, Timing]:
+    name, path = trace("pytorch", count)
+    hta: Command = [peer_python("hta"), HERE / "peers" / "hta_breakdown.py", path]
+    ours, theirs = in_turns([space.build_command(name, path), hta], [space.repeats, hta_repeats])
+    _check_site(space, name, count)
+    totals, idle_ns = _truth(count, whole_us=True)
+    require_equal("HTA's totals", _peer_totals(theirs), totals)
+    require_equal("HTA's idle time", json.loads(theirs.stdout)["idle_ns"], idle_ns)
+    return ours, theirs
+
+
+def sqlite(space: Workspace) -> Iterator[Figure]:
+    name, path = trace("nsys-sqlite", LARGE)
+    ways: list[Command] = [[sys.executable, HERE / "peers" / "bare_sql.py", way, path] for way in ("rows", "columns")]
+    ours, *bare = in_turns([space.build_command(name, path), *ways], [space.repeats] * 3)
+    _check_site(space, name, LARGE)
+    for timing in bare:
+        require_equal("the SQL read's totals", _peer_totals(timing), _truth(LARGE)[0])
+    fastest = min(bare, key=lambda timing: timing.wall_s)
+    yield within("Nsight Systems SQLite, 1M kernels", ours, "bare SQL", fastest, 4, 2.5)
+
+
+def growth(space: Workspace) -> Iterator[Figure]:
+    for kind, (title, _, _) in _FORMATS.items():
+        sizes = {count: trace(kind, count) for count in (SMALL, LARGE)}
+        small, large = in_turns([space.build_command(*each) for each in sizes.values()], [space.repeats] * 2)
+        for count, (name, _) in sizes.items():
+            _check_site(space, name, count)
+        yield within(f"ten times the input: {title}, 1M kernels", large, "100k", small, 11)
+
+
+def ranks(space: Workspace) -> Iterator[Figure]:
+    paths = [
+        generated(f"rank-{rank}.json", traces.write_pytorch, _RANK_KERNELS, rank, _MANY_RANKS)
+        for rank in range(_MANY_RANKS)
+    ]
+    counts = (_FEW_RANKS, _MANY_RANKS)
+    commands = [space.build_command(f"ranks-{count}", *paths[:count]) for count in counts]
+    few, many = in_turns(commands, [1, 1])
+    for count in counts:
+        found = {run["rank"]: _site_totals(run) for run in space.runs(f"ranks-{count}")}
+        require_equal("the ranks", sorted(found), list(range(count)))
+        for rank, totals in found.items():
+            require_equal(f"rank {rank}'s totals", totals, workload.totals(workload.spans(_RANK_KERNELS, rank)))
+    work, beside = f"{_MANY_RANKS} ranks of 25k kernels", f"{_FEW_RANKS} ranks: {described(few)}"
+    yield Figure(work, described(many), beside, many.peak_bytes / few.peak_bytes, "{}× the memory", 1.5)
+
+
+@cache
+def _truth(count: int, *, whole_us: bool = False) -> tuple[workload.Totals, int]:
+    spans = workload.spans(count, whole_us=whole_us)
+    return workload.totals(spans), workload.idle_ns(spans)
+
+
+def _check_site(space: Workspace, name: str, count: int) -> None:
+    (run,), (totals, idle_ns) = space.runs(name), _truth(count)
+    require_equal(f"reportgen's totals for {name}", _site_totals(run), totals)
+    found_ns = sum(round(split[part] * 1e9) for split in run["time_splits"] for part in _IDLE_PARTS)
+    require_equal(f"reportgen's idle time for {name}", found_ns, idle_ns)
+
+
+def _site_totals(run: dict[str, Any]) -> workload.Totals:
+    return {kernel["name"]: (kernel["launches"], round(kernel["total_s"] * 1e9)) for kernel in run["kernels"]}
+
+
+def _peer_totals(timing: Timing) -> workload.Totals:
+    return {name: (count, total_ns) for name, (count, total_ns) in json.loads(timing.stdout)["totals"].items()}

@@ -1,0 +1,115 @@
+"""Synthetic inputs that are wide, not long: many distinct kernels, many benchmarks, and MultiQC's plots."""
+
+from __future__ import annotations
+
+import csv
+import json
+import random
+from itertools import product
+from pathlib import Path
+
+_PEAK = "avg.pct_of_peak_sustained_elapsed"
+_STALLS = (
+    "barrier", "dispatch_stall", "drain", "imc_miss", "lg_throttle", "long_scoreboard", "math_pipe_throttle", "membar",
+    "mio_throttle", "misc", "no_instruction", "not_selected", "selected", "short_scoreboard", "sleeping",
+    "tex_throttle", "wait",
+)  # fmt: skip
+# Each metric's unit and highest value. A whole number stands for a count.
+_METRICS: dict[str, tuple[str, float]] = {
+    "dram__bytes_read.sum": ("byte", 4_000_000),
+    "dram__bytes_write.sum": ("byte", 2_000_000),
+    "lts__t_bytes.sum": ("byte", 20_000_000),
+    "gpc__cycles_elapsed.max": ("cycle", 900_000),
+    "launch__registers_per_thread": ("register/thread", 128),
+    "launch__shared_mem_per_block": ("byte/block", 32_768),
+    "launch__waves_per_multiprocessor": ("", 20.0),
+    "sm__warps_active.avg.pct_of_peak_sustained_active": ("%", 100.0),
+    "sm__maximum_warps_per_active_cycle_pct": ("%", 100.0),
+    "smsp__average_warp_latency_per_inst_issued.ratio": ("cycle", 40.0),
+    **{f"launch__occupancy_limit_{what}": ("block", 32) for what in ("blocks", "registers", "shared_mem", "warps")},
+    **{f"{unit}_throughput.{_PEAK}": ("%", 95.0) for unit in ("sm_", "lts_", "l1tex_", "gpu__dram")},
+    f"gpu__compute_memory_throughput.{_PEAK}": ("%", 95.0),
+    **{f"smsp__average_warps_issue_stalled_{reason}_per_issue_active.ratio": ("inst", 4.0) for reason in _STALLS},
+    **{
+        f"smsp__sass_thread_inst_executed_op_{precision}{operation}_pred_on.sum": ("inst", 5_000_000)
+        for precision, operation in product("hfd", ("add", "mul", "fma"))
+    },
+    **{
+        f"l1tex__t_{what}_pipe_lsu_mem_{space}_op_{operation}.sum": (what.removesuffix("s"), 800_000)
+        for what, space, operation in product(("sectors", "requests"), ("global", "local"), ("ld", "st"))
+    },
+    **{
+        f"sm__{what}_{pipe}.avg.pct_of_peak_sustained_active": ("%", 90.0)
+        for what, pipe in product(
+            ("inst_executed_pipe", "pipe_cycles_active"),
+            ("alu", "fma", "fp16", "fp64", "lsu", "tex", "xu", "adu", "cbu", "uniform", "tensor"),
+        )
+    },
+}
+
+
+def kernel_durations_ns(count: int) -> dict[str, int]:
+    """Names that differ in letters, so that they are not taken for the steps of a sweep."""
+    chance = random.Random(count)
+    words = ("".join(letters) for letters in product("bcdfghjklm", repeat=len(str(count))))
+    return {
+        f"void model::layer_{next(words)}<float>(const float *, float *, int)": chance.randrange(20_000, 900_000)
+        for _ in range(count)
+    }
+
+
+def write_ncu_csv(path: Path, count: int) -> None:
+    """The raw page of Nsight Compute, with one launch of each kernel."""
+    chance = random.Random(1)
+    launch = ["ID", "Process ID", "Process Name", "Host Name", "Kernel Name", "Context", "Stream"]
+    launch += ["Block Size", "Grid Size", "Device", "CC"]
+    with path.open("w", encoding="ascii", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
+        writer.writerow([*launch, "gpu__time_duration.sum", *_METRICS])
+        writer.writerow([""] * len(launch) + ["ns"] + [unit for unit, _ in _METRICS.values()])
+        for index, (name, duration_ns) in enumerate(kernel_durations_ns(count).items()):
+            values = [
+                f"{chance.randint(1, most):,}" if isinstance(most, int) else f"{chance.uniform(0, most):f}"
+                for _, most in _METRICS.values()
+            ]
+            where = [index, 3100, "synthetic", "synthetic", name, 1, 7, "(256, 1, 1)", f"({64 << index % 8}, 1, 1)"]
+            writer.writerow([*where, 0, "9.0", f"{duration_ns:,}", *values])
+
+
+def benchmark_times_ns(count: int) -> dict[str, list[int]]:
+    """Families of ten sizes, with five repetitions of each."""
+    chance = random.Random(count)
+    words = ("".join(letters) for letters in product("bcdfghjklm", repeat=len(str(count))))
+    times = {}
+    for _ in range(count // 10):
+        family, each_ns = next(words), chance.uniform(1, 20)
+        for size in (64 << power for power in range(10)):
+            times[f"BM_{family}/{size}"] = [round((200 + size * each_ns) * chance.gauss(1, 0.02)) for _ in range(5)]
+    return times
+
+
+def write_google_benchmark(path: Path, count: int) -> None:
+    rows = [
+        {
+            **{"name": name, "run_name": name, "run_type": "iteration", "repetitions": len(times_ns)},
+            **{"repetition_index": index, "threads": 1, "iterations": 10**8 // times_ns[0]},
+            **{"real_time": time_ns, "cpu_time": time_ns * 0.99, "time_unit": "ns"},
+        }
+        for name, times_ns in benchmark_times_ns(count).items()
+        for index, time_ns in enumerate(times_ns)
+    ]
+    context = {"executable": "synthetic", "num_cpus": 8, "mhz_per_cpu": 3000, "library_build_type": "release"}
+    path.write_text(json.dumps({"context": context, "benchmarks": rows}, indent=2), encoding="ascii")
+
+
+def write_multiqc_plots(folder: Path, count: int) -> None:
+    """Small bar, line and scatter plots of eight samples each, as MultiQC's custom content."""
+    chance = random.Random(count)
+    folder.mkdir()
+    for index in range(count):
+        kind = ("bargraph", "linegraph", "scatter")[index % 3]
+        keys = {"bargraph": "abcd", "linegraph": range(20), "scatter": "xy"}[kind]
+        data = {f"sample_{sample}": {key: chance.uniform(1, 100) for key in keys} for sample in range(8)}
+        name = f"plot_{index}"
+        plot = {"id": name, "section_name": name, "plot_type": kind, "pconfig": {"id": name, "title": name}}
+        (folder / f"{name}_mqc.json").write_text(json.dumps({**plot, "data": data}), encoding="ascii")
