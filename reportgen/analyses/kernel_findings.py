@@ -132,7 +132,7 @@ def _rates(kernel: Kernel) -> Finding | None:
     text += f" in {quantity(kernel.launch_s, 's')} per launch"
     text += f", a time taken from {kernel.borrowed_time.source}." if kernel.borrowed_time else "."
     label, figure = next(iter(shown.items()))
-    basis = "estimated" if kernel.borrowed_time else "measured"
+    basis = "estimated" if kernel.borrowed_time or kernel.work_is_stated else "measured"
     return kernel_finding(kernel, text, weight_of(kernel, 0.25, 0.33), basis=basis, figure=figure, figure_label=label)
 
 

@@ -64,7 +64,7 @@ def with_configured_work(run: RunResult, config: Config) -> RunResult:
         if isinstance(source, Kernel):
             stated = {f"flop_{with_flop.precision}": flop, "dram_bytes": size}
             counters = source.counters | {name: value for name, value in stated.items() if value is not None}
-            kernels[source.id] = structs.replace(source, counters=counters)
+            kernels[source.id] = structs.replace(source, counters=counters, work_is_stated=True)
         elif (time := source.metrics.get("time")) and time.unit == "s" and time.center:
             stated = {"flop_per_s": flop, "bytes_per_s": size}
             units = {"flop_per_s": "FLOP/s", "bytes_per_s": "B/s"}
@@ -84,13 +84,6 @@ def with_configured_work(run: RunResult, config: Config) -> RunResult:
         benchmarks=tuple(benchmarks.get(benchmark.name, benchmark) for benchmark in run.benchmarks),
         measured_points=(*(point for point in run.measured_points if point.name not in points), *points.values()),
     )
-
-
-def kernels_with_stated_work(run: RunResult, config: Config) -> set[str]:
-    """The ids of those whose FLOP or bytes are the config's, and no measurement."""
-    variants = variants_of(run, ()) if config.work else ()
-    sources = [variant.source for variant in variants if any(_applies(setting, variant) for setting in config.work)]
-    return {source.id for source in sources if isinstance(source, Kernel)}
 
 
 def unmet_work(runs: Sequence[RunResult], config: Config) -> Iterator[Notice]:

@@ -9,9 +9,11 @@ from collections.abc import Iterable, Sequence
 from reportgen.model.names import parse
 
 LONGEST = 56
+_HINTED = 44
 _MOST_HINTS = 3
 
-_TOKEN = re.compile(r"(?:\w+::)*(\w+)")
+# Of a type that is only called a functor or traits, the namespace says more.
+_TOKEN = re.compile(r"(?:\w+::)*?(\w+)(?:::(?:[Kk]ernel_)?(?:traits|functor))?(?![\w:])")
 # Numba appends its version and a hash of its options.
 _ABI_TAGS = re.compile(r"\[(?:abi:|v\d+,)[^\]]*\]")
 _NOISE = re.compile(r"\w+::|\((?:unsigned )?(?:int|bool|long|char)\)(?=-?\d)|(?<=\d)[uU][lL]*\b|\bconst ?| (?=[>*])")
@@ -32,10 +34,12 @@ def short_names(names: Iterable[str]) -> dict[str, str]:
     """A different short name for each name: its function, and as little else as tells it from the others."""
     by_stem: dict[str, list[str]] = defaultdict(list)
     for name in sorted(set(names)):
-        by_stem[_stem(name)].append(name)
+        stem = _stem(name)
+        # Hints shorten a cut name further, so names that agree that far are told apart together.
+        by_stem[_cut(stem, _HINTED) if stem.endswith("…") else stem].append(name)
     short: dict[str, str] = {}
     for stem, same in by_stem.items():
-        short |= dict(zip(same, [stem] if len(same) == 1 else _told_apart(stem, same), strict=True))
+        short |= dict(zip(same, [_stem(same[0])] if len(same) == 1 else _told_apart(stem, same), strict=True))
     counts, seen = Counter(short.values()), Counter[str]()
     for name, text in short.items():
         if counts[text] > 1:
@@ -81,7 +85,7 @@ def _told_apart(stem: str, names: Sequence[str]) -> list[str]:
     hints = _hints([re.findall(split, _NOISE.sub("", name) if "::" in name else name) for name in names])
     if not any(hints):
         hints = _hints([re.findall(split, name) for name in names])
-    return [f"{_cut(stem, LONGEST - 12)} [{_cut(', '.join(own), 28)}]" if own else stem for own in hints]
+    return [f"{_cut(stem, _HINTED)} [{_cut(', '.join(own), 28)}]" if own else stem for own in hints]
 
 
 def _hints(tokens: Sequence[list[str]]) -> list[list[str]]:

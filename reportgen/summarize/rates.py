@@ -11,8 +11,10 @@ from reportgen.model.results.kernels import Flop, Kernel, Precision
 from reportgen.model.results.runs import RunResult
 
 _PRECISIONS: tuple[Precision, ...] = ("fp32", "fp64", "fp16", "tensor")
-# Any of these above zero shows that tensor cores ran, and at zero that they did not.
+# Any of these shows whether tensor cores ran.
 _TENSOR_SIGNS = ("inst_tensor", "tensor_utilization", "tensor_level")
+# Kernels that never use them still show a trace of utilization.
+_STRAY = 0.01
 
 
 def with_rates(run: RunResult) -> RunResult:
@@ -47,4 +49,4 @@ def _ratio(amount: float | None, per: float | None) -> float | None:
 
 def _uses_tensor_cores(kernel: Kernel) -> bool:
     signs = [kernel.counters[name] for name in _TENSOR_SIGNS if name in kernel.counters]
-    return any(signs) if signs else names_tensor_cores(kernel.name)
+    return any(sign > _STRAY for sign in signs) if signs else names_tensor_cores(kernel.name)

@@ -64,6 +64,7 @@ Report.page("kernels", (page) => {
     ].filter(Boolean);
     const notes = [
       borrowed && `These counters came without a time. It is the mean of ${counted(borrowed.launches, "launch")} in ${borrowed.source}, so the rates are estimates.`,
+      kernel.work_is_stated && "Its work is stated in reportgen.toml, not counted, so the rates are estimates.",
       uncounted && "The counters leave out this kernel's tensor-core work, so its arithmetic and intensity are lower bounds.",
     ].filter(Boolean);
     return [shown.length > 0 && element("div", { class: "tiles" }, shown), notes.map((note) => element("p", { class: "callout warn" }, note))];

@@ -45,3 +45,8 @@ def test_short_names_are_unique_and_short(names):
     short = short_names(names)
     assert len(set(short.values())) == len(set(names))
     assert all(len(text) <= 80 for text in short.values())
+
+
+def test_a_type_that_is_only_called_traits_is_named_after_its_namespace():
+    name = "void lib::gemm::kernel<lib::implicit_gemm::backward_data::Kernel_traits<float, 128, 64> >(T1::Params)"
+    assert short_names([name]) == {name: "backward_data"}

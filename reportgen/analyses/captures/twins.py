@@ -82,7 +82,7 @@ def _sameness(one: RunResult, other: RunResult, files: Mapping[str, Input]) -> s
     exact = math.isclose(_total_s(one), _total_s(other), rel_tol=_EXACT)
     if not _total_s(one) or (same_format and not exact):
         return None
-    if same_format and _pace(one) != _pace(other):
+    if same_format and one.time_splits and other.time_splits and _pace(one) != _pace(other):
         return None
     if one.kernels:
         agree = _named_alike(_longest(one), _longest(other)) and (exact or _each_agrees(one, other))

@@ -14,7 +14,6 @@ from reportgen.analyses.roofline.roofs import CONFIG, Ceiling, applies, configur
 from reportgen.analyses.roofline.threads import thread_scaling
 from reportgen.analyses.sweeps.experiments import find_experiments
 from reportgen.analyses.sweeps.labels import family_label, series_label
-from reportgen.analyses.work import kernels_with_stated_work
 from reportgen.model.config import Config
 from reportgen.model.formatting import counted
 from reportgen.model.ids import anchor
@@ -52,7 +51,7 @@ def _rooflines(run: RunResult, config: Config) -> list[Roofline]:
         return []
     all_roofs, series = roofs_of(run, config.peaks), _series_names(run, config)
     thread_counts = {point.threads for point in run.measured_points} | ({None} if counts_work else set())
-    stated = kernels_with_stated_work(run, config)
+    stated = {kernel.id for kernel in run.kernels if kernel.work_is_stated}
     rooflines: list[Roofline] = []
     for threads in sorted(thread_counts or {roof.threads for roof in all_roofs}, key=lambda count: count or 0):
         roofs = [roof for roof in all_roofs if roof.threads in (None, threads)]

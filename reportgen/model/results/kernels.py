@@ -80,6 +80,8 @@ class Kernel(Struct, frozen=True, kw_only=True):
     rules: tuple[RuleMessage, ...] = ()
     # Where this is set, the rates below are estimates.
     borrowed_time: BorrowedTime | None = None
+    # Its FLOP or bytes are the config's, so again the rates are estimates.
+    work_is_stated: bool = False
     dram_bytes_per_s: float | None = None
     # The precision that does most of the work; FLOP/s and intensity count it alone.
     precision: Precision | None = None

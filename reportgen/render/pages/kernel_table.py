@@ -97,6 +97,8 @@ def kernel_table(run: RunResult, context: Context, top: int) -> Table:
     notes = []
     if lenders := sorted({kernel.borrowed_time.source for kernel in run.kernels if kernel.borrowed_time}):
         notes.append(f"≈ marks an estimate: these counters came without times, which are taken from {listed(lenders)}.")
+    if any(kernel.work_is_stated for kernel in run.kernels):
+        notes.append("≈ marks an estimate: reportgen.toml states the work.")
     if any(kernel.tensor_work_uncounted and kernel.flop_per_s for kernel in run.kernels):
         notes.append("≥ marks a lower bound: the counters leave out tensor-core work.")
     rows = [_row(kernel, context, index < top) for index, kernel in enumerate(run.kernels)]
@@ -105,7 +107,7 @@ def kernel_table(run: RunResult, context: Context, top: int) -> Table:
 
 def _row(kernel: Kernel, context: Context, is_target: bool) -> Row:
     """A link to a kernel opens its details. Without JavaScript it leads to its row, if that is on the page."""
-    estimate = "≈" if kernel.borrowed_time else ""
+    estimate = "≈" if kernel.borrowed_time or kernel.work_is_stated else ""
     bound = "≥" if kernel.tensor_work_uncounted else ""
     return (
         name_cell(kernel, f"#{kernel.id}", context.palette.colour(kernel.short_name), kernel.id if is_target else None),
@@ -113,7 +115,7 @@ def _row(kernel: Kernel, context: Context, is_target: bool) -> Row:
         kernel.launches,
         kernel.total_s,
         kernel.share,
-        _marked(kernel.launch_s, "s", estimate),
+        _marked(kernel.launch_s, "s", estimate if kernel.total_s is None else ""),
         kernel.time.median if kernel.time else None,
         kernel.time.cv if kernel.time else None,
         kernel.counters.get("dram_bytes"),
