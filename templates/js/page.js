@@ -119,6 +119,8 @@
     const { name, id } = target();
     const page = pages.get(name);
     if (single) {
+      // The link that had the focus may be on the page that is being hidden.
+      if ("ready" in html.dataset && !page.root.matches(".current")) document.querySelector("main").focus({ preventScroll: true });
       for (const other of pages.values()) other.root.classList.toggle("current", other === page);
       for (const link of document.querySelectorAll("nav [data-to]")) {
         link.ariaCurrent = link.dataset.to === name ? "page" : null;
@@ -138,27 +140,27 @@
   }
 
   const system = matchMedia("(prefers-color-scheme: dark)");
-  let dark = false;
-  Report.isDark = () => dark;
+  const isDark = () => (html.dataset.theme ?? (system.matches ? "dark" : "light")) === "dark";
+
+  // "light", "dark", or undefined for the system's.
+  Report.showTheme = (theme) => {
+    if (theme) html.dataset.theme = theme;
+    else delete html.dataset.theme;
+    document.querySelector(".theme-switch").textContent = isDark() ? "Light theme" : "Dark theme";
+    document.dispatchEvent(new Event("themechange"));
+  };
 
   function setUpTheme() {
-    const button = document.querySelector(".theme-switch");
-    const announce = () => {
-      dark = (html.dataset.theme ?? (system.matches ? "dark" : "light")) === "dark";
-      button.textContent = dark ? "Light theme" : "Dark theme";
-      document.dispatchEvent(new Event("themechange"));
-    };
-    button.addEventListener("click", () => {
-      html.dataset.theme = dark ? "light" : "dark";
+    document.querySelector(".theme-switch").addEventListener("click", () => {
+      Report.showTheme(isDark() ? "light" : "dark");
       try {
         localStorage.setItem("reportgen-theme", html.dataset.theme);
       } catch {
         // Without storage the choice lasts for this page.
       }
-      announce();
     });
-    system.addEventListener("change", announce);
-    announce();
+    system.addEventListener("change", () => Report.showTheme(html.dataset.theme));
+    Report.showTheme(html.dataset.theme);
   }
 
   async function onClick(event) {

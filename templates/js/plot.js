@@ -109,7 +109,7 @@ Report.Plot = class {
     this.models.label.glyph.text_font = { value: font };
     const { data, labels } = Report.marks.rendererData(scene, frame);
     for (const [kind, columns] of Object.entries(data)) this.models[`${kind}_source`].data = columns;
-    this.labels = labels;
+    Object.assign(this, { labels, paper: colour("paper") });
     return titles;
   }
 

@@ -6,8 +6,9 @@
     const closed = [...document.querySelectorAll("details:not([open])")];
     const pictures = shownCharts().filter((figure) => "drawn" in figure.dataset).map(({ chart }) => {
       const { canvas } = chart.plot.view.export("png");
-      canvas.className = Report.isDark() ? "printed from-dark" : "printed";
-      canvas.style.cssText = `width: ${chart.plot.view.bbox.width}px`;
+      canvas.className = "printed";
+      // A chart that was drawn for the dark theme keeps its background.
+      canvas.style.cssText = `width: ${chart.plot.view.bbox.width}px; background: ${chart.plot.paper}`;
       chart.area.after(canvas);
       return canvas;
     });
@@ -19,11 +20,16 @@
     addEventListener("afterprint", restore, { once: true });
   });
 
-  // The keyboard's shortcut, unlike the browser's menu, can wait for the charts that were never in view.
+  // The keyboard's shortcut, unlike the browser's menu, can wait until all charts are drawn, and light.
   document.addEventListener("keydown", async (event) => {
     if (event.key !== "p" || !(event.ctrlKey || event.metaKey) || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    await Promise.allSettled(shownCharts().map((figure) => figure.chart.draw()));
+    const chosen = document.documentElement.dataset.theme;
+    const charts = shownCharts().map((figure) => figure.chart);
+    Report.showTheme("light");
+    await Promise.allSettled(charts.map((chart) => chart.draw().then(() => chart.plot.view.ready)));
+    await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+    addEventListener("afterprint", () => Report.showTheme(chosen), { once: true });
     print();
   });
 })();

@@ -28,9 +28,9 @@ BLANK_CHARTS = """() => [...document.querySelectorAll("figure.chart")].filter((f
 
 
 @pytest.fixture(scope="module")
-def served(showcase_site):
-    """The showcase's address on a local server, two folders below its root."""
-    site = showcase_site
+def served(hostile_site):
+    """A site's address on a local server, two folders below its root."""
+    site = hostile_site
 
     class Quiet(http.server.SimpleHTTPRequestHandler):
         def log_message(self, *arguments):
@@ -45,34 +45,36 @@ def served(showcase_site):
 
 
 def through_the_menu(tab):
-    """Clicks each entry of the menu, draws its page's charts, and yields its title."""
+    """Clicks each entry of the menu, and yields its title."""
     for title in tab.locator(".masthead nav a").all_inner_texts():
         tab.locator(".masthead nav").get_by_text(title, exact=True).click()
-        tab.wait_for_selector(f'.page[data-title="{title}"]')
-        draw_all(tab)
+        tab.wait_for_selector(f'[data-ready] .page[data-title="{title}"]')
         assert tab.locator(".page:visible").count() == 1
         assert tab.locator(".masthead [aria-current]").inner_text() == title
         yield title
 
 
-def serious_violations(tab):
+def faults(tab):
+    """Charts that stay blank, and what axe-core calls serious."""
+    draw_all(tab)
     if not tab.evaluate("'axe' in window"):
         tab.evaluate(Axe().axe_script)
     found = tab.evaluate(AUDIT)
-    return [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")]
+    serious = [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")]
+    return tab.evaluate(BLANK_CHARTS) + serious
 
 
-def test_the_showcase_under_a_sub_path(visit, served):
-    tab = visit(served)
-    problems = {title: tab.evaluate(BLANK_CHARTS) + serious_violations(tab) for title in through_the_menu(tab)}
+def test_the_showcase_from_its_folder(visit, showcase_site):
+    tab = visit(showcase_site / "index.html")
+    problems = {title: faults(tab) for title in through_the_menu(tab)}
     assert {"Fusion", "Graphs", "Kernels", "Stalls", "Scaling", "Roofline", "Data"} <= set(problems)
     assert {title: found for title, found in problems.items() if found} == {}
 
 
-def test_hostile_names_in_separate_files_on_a_phone(visit, hostile_site):
-    tab = visit(hostile_site / "index.html", viewport=PHONE)
+def test_hostile_names_under_a_sub_path_on_a_phone(visit, served):
+    tab = visit(served, draw=False, viewport=PHONE)
     for title in through_the_menu(tab):
-        assert tab.evaluate(BLANK_CHARTS) == []
+        tab.evaluate("() => document.querySelector('figure.chart')?.chart.draw()")
         assert tab.locator("img, b, i").count() == 0, title
         assert tab.evaluate("document.documentElement.scrollWidth") == PHONE["width"], title
 
@@ -80,7 +82,7 @@ def test_hostile_names_in_separate_files_on_a_phone(visit, hostile_site):
 def test_the_single_file_alone_in_the_dark(visit, hostile_site, tmp_path):
     (tmp_path / "attached.html").write_bytes((hostile_site / "report.html").read_bytes())
     tab = visit(tmp_path / "attached.html", color_scheme="dark")
-    problems = {title: tab.evaluate(BLANK_CHARTS) + serious_violations(tab) for title in through_the_menu(tab)}
+    problems = {title: faults(tab) for title in through_the_menu(tab)}
     assert {title: found for title, found in problems.items() if found} == {}
     assert tab.locator("h1:visible").evaluate("(h1) => getComputedStyle(h1).fontSize") == "31px"
 
@@ -94,9 +96,11 @@ def test_every_anchor_brings_its_entry_into_view(visit, request, site):
       for (const href of [...hrefs].sort()) {
         history.replaceState(null, "", href);
         dispatchEvent(new HashChangeEvent("hashchange"));
-        // A kernel's anchor opens its details.
+        // A kernel's anchor opens its details, once they are unpacked.
         const details = document.querySelector(".current .kernel-view:not([hidden])");
-        const box = (details ?? document.getElementById(href.slice(1)))?.getBoundingClientRect();
+        const opened = () => href.endsWith(details.dataset.kernel);
+        for (let frame = 0; details && !opened() && frame < 600; frame++) await new Promise(requestAnimationFrame);
+        const box = (details && opened() ? details : document.getElementById(href.slice(1)))?.getBoundingClientRect();
         if (!(box?.height && box.bottom > 0 && box.top < innerHeight)) missed.push(href);
       }
       return [hrefs.size, missed];

@@ -99,6 +99,7 @@ def test_print_is_light_unfolded_and_has_the_charts(visit, site):
     expect(tab.locator("canvas.printed")).to_have_count(tab.locator("figure").count(), timeout=60_000)
     tab.emulate_media(media="print")
     expect(tab.locator("canvas.printed").last).to_be_visible()
+    expect(tab.locator("canvas.printed").last).to_have_css("background-color", "rgb(255, 255, 255)")
     expect(tab.locator(".claim").last).to_be_visible()
     expect(tab.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
 

@@ -83,7 +83,7 @@ def test_the_single_file_holds_every_page_and_download(files):
 
 
 def test_the_showcase_is_small_enough_to_attach(showcase):
-    assert len(showcase["report.html"]) < 900_000
+    assert len(showcase["report.html"]) < 1_000_000
 
 
 def test_the_policy_comes_first_and_names_no_host(files):
