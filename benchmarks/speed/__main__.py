@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import compileall
 import os
 import platform
 import re
@@ -43,6 +44,9 @@ def main() -> None:
     if sys.platform != "linux":
         parser.error("it needs Linux, to pin cores and to read the memory of processes")
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
+
+    # pip compiles what it installs, as it has the peers, but not an editable install.
+    compileall.compile_dir(HERE.parents[1] / "reportgen", quiet=1)
 
     lines = [_machine(), "", HEADER]
     space = Workspace(options.repeats, options.small.resolve())
