@@ -26,3 +26,7 @@ class InputError(Exception):
 
 class PublishError(Exception):
     """A comment or a push did not go through."""
+
+
+class NotResultsError(InputError):
+    """A file that looked like results and holds none. Where it merely lies in a folder, it is skipped."""

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from reportgen.model.config import Config
-from reportgen.model.errors import InputError
+from reportgen.model.errors import InputError, NotResultsError
 from reportgen.model.results.runs import Input
 from reportgen.model.summary import FileSummary
 from reportgen.readers.finding import FoundFile
@@ -58,7 +58,7 @@ def summarize_file(task: FileTask, on_progress: Callable[[int], None] | None = N
     except InputError as error:
         if error.path == "reportgen.toml":
             raise
-        return _refused(entry, error)
+        return _refused(entry, error, rejected=file.named or not isinstance(error, NotResultsError))
     except OSError as error:
         return _refused(entry, InputError(f"it cannot be read ({error.strerror or error})."))
     except (MemoryError, BrokenExecutor):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from reportgen.model.errors import InputError
+from reportgen.model.errors import InputError, NotResultsError
 from reportgen.model.formatting import listed
 from reportgen.model.metric import Metric
 from reportgen.model.results.benchmarks import Benchmark
@@ -51,7 +51,7 @@ def read(source: Source) -> list[Run]:
     if layout is None or not layout.has_names:
         fix = "Add a first line that names each column, with its unit, such as: size,time_us"
         place = f"line {layout.header.line}" if layout else None
-        raise InputError("the table has no header, so nothing says what its columns hold.", place, fix)
+        raise NotResultsError("the table has no header, so nothing says what its columns hold.", place, fix)
     header = layout.header
     body = body_rows(source, header)
     lines = [line for line, _ in body.rows]
@@ -65,7 +65,7 @@ def read(source: Source) -> list[Run]:
     readings = read_results(columns, lines, rows, style)
     if not readings.by_quantity and not failed:
         fix = "Give a column of results its unit, as in time_us, and check that the benchmark ran."
-        raise InputError("no column holds results.", f"line {header.line}", fix)
+        raise NotResultsError("no column holds results.", f"line {header.line}", fix)
     unread = [column.heading for column in columns if column.role == "ignored" and column.heading]
     run = Run(device=take_device(columns), records=len(lines), exclusions=body.exclusions)
     run.exclusions += results.excluded("columns that are neither a result nor a parameter", unread)
