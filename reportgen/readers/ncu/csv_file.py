@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from reportgen.model.errors import NotResultsError
 from reportgen.model.run import Run
 from reportgen.readers.ncu import csv_columns, csv_rows
 from reportgen.readers.ncu.launch import EXPORT_AGAIN, Capture
@@ -18,6 +19,10 @@ Parser = Callable[[Source, Header], Capture]
 _METRIC_NAME = re.compile(r"(dram|gpc|gpu|l1tex|launch|lts|sm|smsp|device)__\w+", re.IGNORECASE)
 _ROW_OF_IDS = re.compile(r'^ *"?id"? *([,;\t]) *"?\d.*', re.MULTILINE)
 _ROW_OF_NAMES = re.compile(r'^ *"?(function|demangled) name"? *[,;\t]', re.MULTILINE)
+_OTHER_PAGES = {
+    "source": ("instructions executed", re.compile(r'^"(?:address|#|line no)","source",.*"[^"]*instructions ex', re.M)),
+    "session": ("session attribute", re.compile(r'^"session attribute","value"', re.M)),
+}
 
 
 def _parser_for(header: Header) -> Parser | None:
@@ -40,7 +45,13 @@ def _layout(source: Source) -> tuple[Parser, Header] | None:
 
 
 def claims(source: Source) -> bool:
-    return _layout(source) is not None
+    return _layout(source) is not None or _other_page(source) is not None
+
+
+def _other_page(source: Source) -> str | None:
+    """The pages with no launches in them, which would otherwise pass for tables of benchmarks."""
+    head = source.folded_head
+    return next((page for page, (word, header) in _OTHER_PAGES.items() if word in head and header.search(head)), None)
 
 
 def late_table(source: Source) -> Capture | None:
@@ -53,5 +64,6 @@ def late_table(source: Source) -> Capture | None:
 
 def read(source: Source) -> list[Run]:
     layout = _layout(source)
-    capture = layout[0](source, layout[1]) if layout else Capture()
-    return to_runs(capture, Schema("ncu-csv", "record", EXPORT_AGAIN))
+    if layout is None:
+        raise NotResultsError(f"this is the {_other_page(source)} page, which lists no launches.", None, EXPORT_AGAIN)
+    return to_runs(layout[0](source, layout[1]), Schema("ncu-csv", "record", EXPORT_AGAIN))

@@ -33,7 +33,7 @@ class _Layout:
         # Program output with no line end runs into the header's first name.
         if "id" not in self.at and re.search(r'"ID"$', header.names[0]):
             self.at["id"] = 0
-        if not {"id", "invocations"} & self.at.keys():
+        if not {"id", "invocations"} & self.at.keys() and not header.has("Average"):
             cause = 'the header has neither "ID" nor "Invocations", so launches cannot be told apart.'
             raise InputError(cause, f"line {header.line}", EXPORT_AGAIN)
         self.identity = [self.at[key] for key in _IDENTITY if key in self.at]
@@ -49,6 +49,8 @@ class _Layout:
         return cells[index] if index is not None and index < len(cells) else ""
 
     def starts_like_a_row(self, cells: list[str]) -> bool:
+        if not self._numbered:
+            return len(cells) > 1 and fold(self.cell(cells, "metric")) != "metric name"
         return all(index < len(cells) and cells[index][:1].isdecimal() for index in self._numbered)
 
 
@@ -81,6 +83,8 @@ def parse(source: Source, header: Header) -> Capture:
     layout = _Layout(header)
     capture = Capture(is_summary="id" not in layout.at, delimiter=header.delimiter)
     launches: dict[tuple[str, ...], tuple[int, Launch]] = {}
+    if capture.is_summary and "invocations" not in layout.at:
+        source.warn('It has no "Invocations" column, so each kernel counts as one launch with the average values.')
     shortcut = _Shortcut()
     for number, line in source.lines():
         if shortcut.takes(number, line):

@@ -74,7 +74,8 @@ def stall_shares(metrics: Metrics) -> StallShares:
         if not any(values.values()):
             continue
         total = 1.0 if family.total is None else metrics.get(family.total)
-        if not total and values.keys() >= _COMMON_REASONS:
+        # A summary prints twice the average of a metric that one section lists twice, as it does the samples.
+        if values.keys() >= _COMMON_REASONS and (not total or "_pcsamp_" in family.pattern):
             total = sum(values.values())
         if total:
             return StallShares({reason: max(value, 0) / total for reason, value in values.items()}, family.basis)

@@ -23,6 +23,7 @@ from reportgen.validation import Schema
 _API_CALL = re.compile(r"cu(?:da)?[A-Z]\w*")
 _CALLS = ("calls", "calls(host)", "calls(device)")
 _HOST_SECTIONS = ("api calls", "openacc", "openmp")
+_REPEATED = "summary rows of kernels that another table lists"
 _LOST_RECORDS = re.compile(r"(\d+) records have invalid timestamps")
 _FAILED = re.compile(r"application (?:returned non-zero code|received signal) -?\d+")
 
@@ -36,7 +37,8 @@ class _Process:
         self.trace, self.measurements = Trace(self.left_out), Measurements(self.left_out)
         self.totals: list[KernelRecord] = []
         self.regions: dict[str, Region] = {}
-        self.device = ""
+        # The command line only tells programs apart, and is never reported.
+        self.device = self.command = ""
         self.headers: set[tuple[str, ...]] = set()
         self._schema = Schema("nvprof-log", "total", FIX)
 
@@ -66,14 +68,28 @@ class _Process:
         else:
             self.left_out["rows of copies and memsets"] += 1
 
+    def _add_times(self, run: Run) -> None:
+        """With `--trace gpu`, a summary of the same launches follows the metrics."""
+        measured = {(kernel.name, kernel.launches): kernel for kernel in run.kernels}
+        names = Counter(kernel.name for kernel in run.kernels)
+        for total in self.totals:
+            if not names[total.name]:
+                run.kernels.append(total)
+            elif names[total.name] == 1 and (kernel := measured.get((total.name, total.launches))):
+                kernel.total_s, kernel.min_s, kernel.max_s = total.total_s, total.min_s, total.max_s
+            else:
+                self.left_out[_REPEATED] += 1
+
     def finish(self) -> Run:
         run = self.run
         if self.measurements:
             self.measurements.finish(run)
         else:
             self.trace.finish(run)
-        if run.events or run.kernels:
-            self.left_out["summary rows of kernels that another table lists"] += len(self.totals)
+        if self.measurements and not run.kernels_in_launch_order:
+            self._add_times(run)
+        elif run.events or run.kernels:
+            self.left_out[_REPEATED] += len(self.totals)
         else:
             run.kernels = self.totals
         run.regions = list(self.regions.values()) or run.regions
@@ -91,7 +107,7 @@ class _Log:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.processes = [_Process()]
-        self.section = self.group = self.device = self.kernel = ""
+        self.section = self.group = self.device = self.kernel = self.command = ""
 
     def _next_process(self) -> None:
         if self.processes[-1].run.records:
@@ -105,6 +121,8 @@ class _Log:
             self.kernel = note.text
         elif note.kind == "cut":
             self.source.warn(f"It is cut short at {note.text}: only the rows before that are read.")
+        elif text.startswith("profiling application:"):
+            self.command = text
         elif text == "profiling result:":
             self._next_process()
             self.section = self.device = self.kernel = ""
@@ -124,6 +142,7 @@ class _Log:
         if not repeats and tuple(table.columns) in self.processes[-1].headers:
             self._next_process()
         self.processes[-1].headers.add(tuple(table.columns))
+        self.processes[-1].command = self.command
 
     def row(self, row: Row) -> None:
         process, kind = self.processes[-1], row.table.kind
@@ -141,6 +160,20 @@ class _Log:
             process.measurements.add_launch(row)
 
 
+def _with_passes_joined(processes: list[_Process]) -> list[_Process]:
+    """A script may run the program once for each metric. Those results describe the same launches."""
+    joined: list[_Process] = []
+    for process in processes:
+        last = joined[-1] if joined else None
+        is_pass = last and last.command == process.command and not (process.totals or process.regions)
+        if last and is_pass and last.measurements.absorb(process.measurements):
+            last.run.records += process.run.records
+            last.left_out += process.left_out
+        elif process.run.records:
+            joined.append(process)
+    return joined
+
+
 def read(source: Source) -> list[Run]:
     log = _Log(source)
     for item in scan(source):
@@ -152,7 +185,7 @@ def read(source: Source) -> list[Run]:
             log.note(item)
     if any(process.headers and not process.run.records for process in log.processes):
         raise InputError("a table has a header, but no row that fits it.", None, FIX)
-    runs = [process.finish() for process in log.processes if process.run.records or len(log.processes) == 1]
+    runs = [process.finish() for process in _with_passes_joined(log.processes)] or [log.processes[0].finish()]
     for number, run in enumerate(runs, 1):
         run.key = f"result {number}" if len(runs) > 1 else ""
     return runs

@@ -75,6 +75,19 @@ class Measurements:
         if found.unit not in ("", "level"):
             self._units[name] = found.unit
 
+    def absorb(self, other: Measurements) -> bool:
+        """Take in another pass, if it gives only further metrics for the same kernels and launch counts."""
+        if not self or self._per_launch or other._per_launch or self._kernels.keys() != other._kernels.keys():
+            return False
+        pairs = [(own, other._kernels[key]) for key, own in self._kernels.items()]
+        if any(a.record.launches != b.record.launches or a.values.keys() & b.values.keys() for a, b in pairs):
+            return False
+        for own, further in pairs:
+            own.values |= further.values
+            own.record.raw |= further.record.raw
+        self._units |= other._units
+        return True
+
     def finish(self, run: Run) -> None:
         for measured in self._kernels.values():
             measured.record.counters = metrics.counters(measured.values, measured.device)

@@ -5,7 +5,7 @@ import json
 import pytest
 from pytest import approx
 
-from reportgen.model.errors import InputError
+from reportgen.model.errors import InputError, NotResultsError
 from tests.readers.ncu.captures import FIXTURES, HEADER, read, read_text, rows
 
 BLUR = "void blur<float>(const float *, float *, int)"
@@ -199,3 +199,26 @@ def test_exports_of_one_real_capture_agree(corpus):
             assert {name: other.counters[name] for name in shared} == approx(
                 {name: first.counters[name] for name in shared}, rel=0.02, abs=1e-3
             )
+
+
+def test_a_summary_without_invocations_gives_one_average_launch(tmp_path):
+    header = '"Kernel Name","Metric Name","Metric Unit","Average"\n'
+    body = '"a","Duration","us","1,500.00"\n"a","dram__bytes.sum","byte","2,000.00"\nok\n"b","Duration","us","2.00"\n'
+    [run] = read_text(tmp_path, header + body)
+    assert [(k.name, k.launches, k.total_s) for k in run.kernels] == [("a", 1, approx(1.5e-3)), ("b", 1, approx(2e-6))]
+    assert run.kernels[0].counters == {"dram_bytes": 2000}
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        (
+            "source",
+            '"Kernel Name","k()",\n"Address","Source","# Samples","Instructions Executed"\n"0x0","EXIT","1","8"',
+        ),
+        ("session", 'Session Info\n"Session Attribute","Value"\n"CUDA Version","12.0"\n'),
+    ],
+)
+def test_a_page_without_launches_is_named(tmp_path, page, text):
+    with pytest.raises(NotResultsError, match=f"the {page} page"):
+        read_text(tmp_path, text)

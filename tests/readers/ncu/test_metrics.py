@@ -223,3 +223,10 @@ def test_thousands_of_kernels_keep_their_own_figures(tmp_path):
     text = HEADER + "".join(rows(TIME | {"dram__bytes.sum": (n, "byte")}, n, f"k{n}") for n in range(2000))
     kernels = read_text(tmp_path, text)[0].kernels
     assert [(k.name, k.counters["dram_bytes"]) for k in kernels] == [(f"k{n}", n) for n in range(2000)]
+
+
+def test_a_whole_set_of_samples_is_its_own_total(tmp_path):
+    samples = {f"smsp__pcsamp_warps_issue_stalled_{reason}": 0 for reason in REASONS}
+    samples |= {"smsp__pcsamp_warps_issue_stalled_wait": 600, "smsp__pcsamp_warps_issue_stalled_drain": 200}
+    stalls = run_with(tmp_path, samples | {"smsp__pcsamp_sample_count": 400}).kernels[0].stalls
+    assert (stalls["wait"], stalls["drain"]) == approx((0.75, 0.25))

@@ -142,3 +142,32 @@ def test_metrics_per_launch_keep_their_order(read):
 def test_a_bad_row_is_named(read, name, old, new, message):
     with pytest.raises(InputError, match=message):
         read(name, old, new)
+
+
+def one_metric(metric, value, command="./app 64"):
+    return (
+        f"==7== Profiling application: {command}\n==7== Profiling result:\n==7== Metric result:\n"
+        "Invocations    Metric Name    Metric Description    Min    Max    Avg\n"
+        f'Device "Tesla T4 (0)"\n    Kernel: {BLUR}\n    5    {metric}    About    {value}    {value}    {value}\n'
+    )
+
+
+def test_a_summary_after_the_metrics_gives_their_times(read):
+    summary = (
+        "==7== Trace result:\nType  Time(%)  Time  Calls  Avg  Min  Max  Name\n"
+        f"GPU activities:  75.00%  3.0000ms  5  600.00us  500.00us  700.00us  {BLUR}\n"
+        f"25.00%  1.0000ms  1  1.0000ms  1.0000ms  1.0000ms  {SCALE}\n"
+    )
+    run = read("", text=one_metric("flop_count_sp", 900) + summary)
+    assert totals(run) == [(BLUR, 5, 3_000_000), (SCALE, 1, 1_000_000)]
+    assert run.kernels[0].counters == {"flop_fp32": 900}
+
+
+def test_one_program_run_once_for_each_metric_is_one_run(read):
+    run = read("", text=one_metric("dram_read_bytes", 300) + one_metric("dram_write_bytes", 100))
+    assert (run.kernels[0].launches, run.kernels[0].counters["dram_bytes"], run.records) == (5, 400, 2)
+
+
+@pytest.mark.parametrize("second", [("dram_read_bytes", 310), ("dram_write_bytes", 100, "./app 128")])
+def test_a_repeated_metric_or_another_command_is_another_run(read, second):
+    assert len(read.all("", text=one_metric("dram_read_bytes", 300) + one_metric(*second))) == 2
