@@ -1,6 +1,5 @@
 """The action, from results to comments and pushes."""
 
-import json
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,7 @@ from reportgen.publish.data_branch import DataBranch
 from tests.captures import Trace, write
 from tests.ci.github_server import TOKEN
 from tests.ci.runner import ARTIFACT_URL, Job
-from tests.measurements import steady
+from tests.measurements import hyperfine_file, steady
 
 VERDICT = "Give the verdict"
 HTML = "upload-artifact report.html"
@@ -130,7 +129,8 @@ def test_a_failed_upload_or_comment_hides_neither_the_summary_nor_the_verdict(gi
 
 
 def test_a_rejected_file_is_reported_and_not_recorded(remote):
-    write(Path("results"), {"cut.json": json.dumps({"results": [{"command": "sort", "mean": 1, "times": [1]}]})[:-4]})
+    hyperfine_file(Path("whole.json"), sort=steady(1))
+    write(Path("results"), {"cut.json": Path("whole.json").read_text()[:-40]})
     partial = job("push", "1")
     assert partial.failed == {VERDICT: 2} and "cut.json" in partial.summary and remote.git("branch") == []
     assert job("push", "1", allow_rejected="true").failed == {} and len(remote.subjects()) == 1
