@@ -73,7 +73,9 @@ def _key_figures(context: Context) -> list[KeyFigure]:
         finding = next((each for each in context.report.findings if each.page == name and each.figure), None)
         if finding and finding.figure and name not in ("overview", "data"):
             href = context.href(name, finding.subject)
-            figures.append(KeyFigure(page.title, finding.figure, finding.figure_label or "", href))
+            label, kernel = finding.figure_label or "", context.kernels.get(finding.subject or "")
+            label += f" in {kernel.short_name}" if kernel and kernel.short_name not in label else ""
+            figures.append(KeyFigure(page.title, finding.figure, label, href))
         elif (size := _size_of(name, context)) and size[0]:
             figure, _, noun = counted(*size).partition(" ")
             sizes.append(KeyFigure(page.title, figure, noun, context.href(name)))
