@@ -72,10 +72,8 @@ def _cuts(
     work = work[np.argsort(events.calls.start_ns[trace.call[work]], kind="stable")]
     launched_ns = events.calls.start_ns[trace.call[work]]
     held = np.searchsorted(launched_ns, ranges.end_ns, side="right") - np.searchsorted(launched_ns, ranges.start_ns)
-    busiest_thread = int(
-        np.argmax(np.bincount(np.unique(events.calls.thread[trace.call[work]], return_inverse=True)[1]))
-    )
-    thread = int(np.unique(events.calls.thread[trace.call[work]])[busiest_thread])
+    threads, launches = np.unique(events.calls.thread[trace.call[work]], return_counts=True)
+    thread = int(threads[launches.argmax()])
     for rows in groups(number[ranges.name]):
         if number[ranges.name[rows[0]]] and held[rows].sum() >= least_launches:
             marks = _disjoint(ranges.take(rows[held[rows] > 0]), thread)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +37,7 @@ class Cut:
     followed: NDArray[np.bool_] | None = None
     range_name: str | None = None
 
-    @property
+    @cached_property
     def count(self) -> int:
         return int(self.iteration.max()) + 1
 

@@ -59,10 +59,14 @@ def groups(keys: NDArray[Any]) -> list[Rows]:
     """The rows of each distinct key, in order of key and then of row."""
     if not len(keys):
         return []
-    # A stable sort of 16-bit keys is a radix sort.
-    small = keys.astype(np.uint16) if keys.min() >= 0 and keys.max() < 1 << 16 else keys
+    low, high = int(keys.min()), int(keys.max())
+    if low == high:
+        return [np.arange(len(keys))]
+    # A stable sort of 8-bit or 16-bit keys is a radix sort.
+    small = keys.astype(np.min_scalar_type(high)) if low >= 0 else keys
     order = np.argsort(small, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+    ordered = small[order]
+    return np.split(order, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1)
 
 
 def _demangled(events: Events) -> Events:
@@ -89,7 +93,7 @@ def _before_capture(early: GpuEvents, names: Sequence[str]) -> Exclusion:
 
 
 def _keys(process: NDArray[np.int32], correlation: NDArray[np.int64]) -> NDArray[np.int64]:
-    return correlation ^ (process.astype(np.int64) << 40)
+    return correlation ^ (process.astype(np.int64) << 40) if process.any() else correlation
 
 
 def _launch_calls(gpu: GpuEvents, events: Events) -> Rows:
@@ -97,8 +101,11 @@ def _launch_calls(gpu: GpuEvents, events: Events) -> Rows:
     if not len(calls):
         return np.full(len(gpu), MISSING, dtype=np.intp)
     keys, wanted = _keys(calls.process, calls.correlation), _keys(gpu.process, gpu.correlation)
-    order = np.argsort(keys, kind="stable")
-    rows = order[np.minimum(np.searchsorted(keys[order], wanted), len(calls) - 1)]
+    if (keys[1:] >= keys[:-1]).all():
+        rows = np.minimum(np.searchsorted(keys, wanted), len(calls) - 1)
+    else:
+        order = np.argsort(keys, kind="stable")
+        rows = order[np.minimum(np.searchsorted(keys[order], wanted), len(calls) - 1)]
     return np.where((keys[rows] == wanted) & (gpu.correlation != MISSING), rows, MISSING)
 
 

@@ -6,6 +6,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -97,6 +98,7 @@ class Export:
         name_columns = [column for column in _NAME_COLUMNS if column.lower() in present]
         if activity == Activity.KERNEL and present and not name_columns:
             raise InputError('found no column "demangledName", which is required.', f"table {table}", EXPORT_AGAIN)
+        shape_number = cache(self._shape)
         for batch in self._read(table, skip=name_columns[1:]):
             if len(backwards := np.flatnonzero(batch["end"] < batch["start"])):
                 row = int(backwards[0])
@@ -114,7 +116,7 @@ class Export:
                 stream=(batch.filled("streamId", 0) & _INT32_BITS).astype(np.int32),
                 correlation=_correlations(batch),
                 graph=np.where(in_graph, graph & _INT32_BITS, MISSING).astype(np.int32),
-                shape=_mapped([batch.filled(column, MISSING) for column in _SHAPE_COLUMNS], self._shape),
+                shape=_mapped([batch.filled(column, MISSING) for column in _SHAPE_COLUMNS], shape_number),
             )
 
     def _gpu_names(self, batch: Batch, activity: Activity, name_columns: list[str]) -> Ids:
@@ -212,8 +214,13 @@ def _mapped(columns: list[NDArray[np.int64]], number: Callable[..., int]) -> Ids
         if distinct >= 1 << 31:
             key, distinct = np.unique(key, return_inverse=True)[1], len(key)
         key, distinct = key * (high - low + 1) + (column - low), distinct * (high - low + 1)
-    _, first_rows, inverse = np.unique(key, return_index=True, return_inverse=True)
-    rows = zip(*(column[first_rows].tolist() for column in columns), strict=True)
+    if distinct == 1:
+        return np.full(len(key), number(*(int(column[0]) for column in columns)), dtype=np.int32)
+    # Any row of a key serves as its example. Asking np.unique for the first would take a stable sort, which is slower.
+    keys, inverse = np.unique(key, return_inverse=True)
+    examples = np.empty(len(keys), dtype=np.intp)
+    examples[inverse] = np.arange(len(key))
+    rows = zip(*(column[examples].tolist() for column in columns), strict=True)
     return np.array([number(*row) for row in rows], dtype=np.int32)[inverse]
 
 
