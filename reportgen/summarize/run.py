@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import asdict, replace
 
@@ -75,24 +76,30 @@ def _with_records(summary: RunSummary, run: Run, setting: RunSetting, budget_sha
 
 def _with_events(summary: RunSummary, events: Events, setting: RunSetting, budget_share: float) -> RunSummary:
     trace = prepare(events)
-    kernels = {kernel.name: kernel for kernel in traced_kernels(trace.events, summary.run.name, budget_share)}
-    found = traced_phases(trace, kernels, setting)
-    devices = [(rows, idle_stretches(trace, rows)) for rows in groups(trace.events.gpu.device)]
-    busiest = sorted(devices, key=lambda device: -len(device[0]))[:1]
+    # NumPy and zlib release the interpreter's lock, so a second thread takes a share of the work.
+    with ThreadPoolExecutor(1) as beside:
+        listed = beside.submit(traced_kernels, trace.events, summary.run.name, budget_share)
+        devices = [(rows, idle_stretches(trace, rows)) for rows in groups(trace.events.gpu.device)]
+        time_splits = tuple(time_split(trace, rows, idle) for rows, idle in devices)
+        kernels = {kernel.name: kernel for kernel in listed.result()}
+        found = traced_phases(trace, kernels, setting)
+        timeline = beside.submit(pack_timeline, trace.events, found.marks, budget_share) if devices else None
+        busiest = sorted(devices, key=lambda device: -len(device[0]))[:1]
+        opportunities = tuple(
+            each for rows, idle in busiest for each in find_opportunities(trace, rows, idle, found.marks, kernels)
+        )
     result = replace(
         summary.run,
         graph_replays=trace.replays or sum(phase.iterations for phase in found.phases if phase.mode == "graph"),
         kernels=tuple(kernels.values()),
         phases=tuple(found.phases),
-        time_splits=tuple(time_split(trace, rows, idle) for rows, idle in devices),
-        opportunities=tuple(
-            each for rows, idle in busiest for each in find_opportunities(trace, rows, idle, found.marks, kernels)
-        ),
+        time_splits=time_splits,
+        opportunities=opportunities,
         exclusions=(*summary.run.exclusions, *trace.exclusions, *found.exclusions),
     )
     return replace(
         summary,
         run=result,
-        timeline=pack_timeline(trace.events, found.marks, budget_share) if devices else None,
+        timeline=timeline.result() if timeline else None,
         inferences=tuple(iteration_inference(found.cuts, result.name)),
     )
