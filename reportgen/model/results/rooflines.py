@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -17,6 +18,7 @@ LEVELS = ("dram", "l2", "l1", "shared")
 _ABBREVIATION = re.compile(r"\b(?:(?:fp|bf|tf|l)\d+|dram|mall)\b")
 
 
+@lru_cache(maxsize=256)
 def roof_label(name: str) -> str:
     """A roof's, a precision's or a level's name as people write it: `FP32`, `DRAM`, `triad`."""
     return _ABBREVIATION.sub(lambda found: found[0].upper(), name)

@@ -57,6 +57,7 @@ _DIRECT: dict[str, tuple[str, ...]] = {
     "l2_hit_rate": ("lts__t_sector_hit_rate.pct",),
     "shared_bytes": ("smsp__sass_data_bytes_mem_shared.sum",),
 }
+_CLOCKS = tuple(f"{unit}__cycles_elapsed.avg.per_second" for unit in ("smsp", "sm", "gpc"))
 
 
 def first(metrics: Metrics, *names: str) -> float | None:
@@ -67,7 +68,12 @@ def first(metrics: Metrics, *names: str) -> float | None:
 
 
 def product(*factors: float | None) -> float | None:
-    return None if None in factors else math.prod(factor for factor in factors if factor is not None)
+    result: float = 1
+    for factor in factors:
+        if factor is None:
+            return None
+        result *= factor
+    return result
 
 
 def whole_sum(*terms: float | None) -> float | None:
@@ -76,11 +82,14 @@ def whole_sum(*terms: float | None) -> float | None:
 
 
 def known(*choices: float | None) -> float | None:
-    return next((choice for choice in choices if choice is not None), None)
+    for choice in choices:
+        if choice is not None:
+            return choice
+    return None
 
 
 def sm_clock_hz(metrics: Metrics) -> float | None:
-    return first(metrics, *(f"{unit}__cycles_elapsed.avg.per_second" for unit in ("smsp", "sm", "gpc")))
+    return first(metrics, *_CLOCKS)
 
 
 def elapsed_cycles(metrics: Metrics) -> float | None:

@@ -65,9 +65,9 @@ def parse_wide(source: Source, header: Header) -> Capture:
     titles = list(header.names)
     layout = _Layout(titles, None)
     ordered: list[tuple[int, int, Launch]] = []
-    part = 0
+    part, name_columns = 0, set(map(fold, NAME_COLUMNS))
     for number, cells, is_closed in _rows(source, header.line, header.delimiter):
-        if len(cells) > 1 and any(fold(cell) in map(fold, NAME_COLUMNS) for cell in cells[:12]):
+        if len(cells) > 1 and not name_columns.isdisjoint(map(fold, cells[:12])):
             # A further capture was appended, with its own units and IDs.
             titles, layout, part = cells, _Layout(cells, None), part + 1
         elif len(cells) < layout.width or not is_closed:

@@ -20,6 +20,7 @@ _UNIT_WORDS = {
     "B/cycle": "a size per cycle", "B/block": "a size per block",
 }  # fmt: skip
 _CELLS_THAT_SETTLE_THE_STYLE = 20_000
+_MOST_REMEMBERED = 1 << 14
 _NO_VALUE = ("no data", "<null>")
 _INSTANCES = re.compile(r"\s*[({](?!!).*", re.DOTALL)
 _OPCODE = re.compile(r"([A-Z]\w*): *([^;)]+)")
@@ -82,13 +83,15 @@ class CellReader:
             if cell is None or (isinstance(cell, float) and not math.isfinite(cell)):
                 return None
             return float(cell) if abs(cell) < MAX_MAGNITUDE else str(cell)
-        if cell not in self._parsed:
-            total = _total(cell)
-            try:
-                self._parsed[cell] = None if total in _NO_VALUE else self._style.parse(total)
-            except ValueError:
-                self._parsed[cell] = without_folders(cell)
-        return self._parsed[cell]
+        total = _total(cell)
+        try:
+            value: float | str | None = None if total in _NO_VALUE else self._style.parse(total)
+        except ValueError:
+            value = without_folders(cell)
+        # What repeats does so from the start, and a table of every cell would outgrow the processor's cache.
+        if len(self._parsed) < _MOST_REMEMBERED:
+            self._parsed[cell] = value
+        return value
 
     def read(self, launch: Launch) -> Values:
         values = Values()

@@ -82,7 +82,7 @@ def _tensor_paths(names: tuple[str, ...]) -> tuple[_TensorPath, ...]:
 
 
 def _tensor_work(metrics: Metrics, cycles: float | None) -> dict[_TensorPath, float]:
-    paths = _tensor_paths(tuple(name for name in metrics if name.startswith("sm__ops_path_tensor")))
+    paths = _tensor_paths(tuple(metrics))
     return {path: work for path in paths if (work := _count(metrics, path.stem, cycles)) is not None}
 
 
