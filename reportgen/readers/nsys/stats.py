@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from reportgen.model.results.benchmarks import Region
 from reportgen.model.run import Run
+from reportgen.readers.nsys import stats_json
 from reportgen.readers.nsys.conventions import NO_KERNELS, TOOL, exclusions
 from reportgen.readers.nsys.stats_layout import SCHEMA, Layout, Report, layout_of
 from reportgen.readers.nsys.stats_summaries import read_summary
@@ -23,8 +24,8 @@ from reportgen.readers.shared.source import Source
 from reportgen.readers.shared.tables import MAX_HEADER_CANDIDATES
 
 NO_KERNEL_TABLE = (
-    "None of its tables gives each kernel's time. "
-    "Export that with: nsys stats --report cuda_gpu_kern_sum --format csv REPORT.nsys-rep"
+    "Its tables give no kernel times. "
+    "Export them with: nsys stats --report cuda_gpu_kern_sum --format csv REPORT.nsys-rep"
 )
 REPEATED = "rows that list the same kernels as another table of the capture"
 UNUSED = "rows on copies, system calls and the like, which no analysis uses"
@@ -43,6 +44,8 @@ class _Table:
 
 
 def claims(source: Source) -> bool:
+    if source.once(stats_json.has_tables):
+        return True
     if is_json(source):
         return False
     text = source.folded_head
@@ -55,7 +58,8 @@ def claims(source: Source) -> bool:
 
 
 def read(source: Source) -> list[Run]:
-    tables = [_Table(layout, _read_table(source, layout, rows)) for layout, rows in Scanner(source).tables()]
+    found = stats_json.tables(source) if source.once(stats_json.has_tables) else Scanner(source).tables()
+    tables = [_Table(layout, _read_table(source, layout, rows)) for layout, rows in found]
     runs = [_capture(source, capture) for capture in _by_capture(tables)]
     return runs if len(runs) == 1 else [replace(run, key=f"capture {number}") for number, run in enumerate(runs, 1)]
 
@@ -134,7 +138,7 @@ def _regions(tables: list[_Table]) -> list[Region]:
 READER = Reader(
     name=SCHEMA,
     tool=TOOL,
-    title="`nsys stats` tables, as CSV or text",
+    title="`nsys stats` tables, as CSV, text or JSON",
     capture="nsys stats --report cuda_gpu_trace --format csv REPORT.nsys-rep",
     feeds=("kernels", "timeline", "fusion", "regions"),
     claims=claims,

@@ -43,8 +43,8 @@ class Scanner:
                 pass
 
     def _starts_table(self, number: int, line: str, *, only_nsys: bool = False) -> bool:
-        if script := _SCRIPT.match(line):
-            self._title = script[1] + script[2]
+        if title := script_title(line):
+            self._title = title
         elif len(line) < 200 and _TITLE.fullmatch(line.rstrip(",;\t")):
             self._title = line.strip(" ,;\t")
         elif (layout := layout_of(number, line, self._title)) and (layout.is_from_nsys or not only_nsys):
@@ -82,6 +82,12 @@ class Scanner:
                 raise InputError(cause, f"line {number}", f"It may be cut short. {EXPORT_AGAIN}")
             else:
                 interrupted = True
+
+
+def script_title(line: str) -> str:
+    """The report that a progress line names, with its options."""
+    script = _SCRIPT.match(line)
+    return script[1] + script[2] if script else ""
 
 
 def split_unit(cell: str) -> tuple[str, str | None]:

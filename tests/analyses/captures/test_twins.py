@@ -81,3 +81,10 @@ def test_a_folder_of_one_captures_tables_is_one_run(tmp_path):
     assert (run.label, len(run.inputs), other.inputs) == ("4242", 5, ("777_hip_api_stats.csv",))
     assert run.device
     assert run.regions == other.regions
+
+
+def test_a_table_of_calls_beside_the_kernels_table_does_not_ask_for_it(tmp_path):
+    header = "Time (%),Total Time (ns),{},Avg (ns),Min (ns),Max (ns),Name\n100.0,500,1,500.0,500,500,{}\n"
+    calls, kernels = header.format("Num Calls", "cudaMalloc"), header.format("Instances", "pour")
+    assert "no kernel times" in report_of(tmp_path / "alone", {"job_api.csv": calls}).warnings[0].text
+    assert not report_of(tmp_path / "both", {"job_api.csv": calls, "job_kernels.csv": kernels}).warnings

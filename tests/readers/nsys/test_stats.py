@@ -155,3 +155,17 @@ def test_rows_that_skip_the_schema_get_its_verdict(read, monkeypatch):
     monkeypatch.setattr(stats_trace, "_are_plain", lambda cells: False)
     assert quick == list(outcomes())
     assert {type(outcome) for outcome in quick} == {str, tuple}
+
+
+def test_json_lists_are_tables_too(read):
+    (run,) = read(fixture("two-reports.json"))
+    assert [kernel.place for kernel in run.kernels] == ["line 6", "line 12"]
+    assert [(region.name, region.calls) for region in run.regions] == [("cudaLaunchKernel", 3)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [('ft"\n  }\n]', ""), ("  }\n]", "  }"), ('"Instances": 1,', ""), ('"shift"', "[]")]
+)
+def test_a_broken_json_row_is_refused_with_its_line(read, old, new):
+    with pytest.raises(InputError, match="line 12"):
+        read(fixture("two-reports.json").replace(old, new))
