@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from reportgen.analyses import benchmarks, kernel_findings, oversights, pairs, ranks, roofline, sweeps, timing
 from reportgen.analyses.captures.companions import with_companions
 from reportgen.analyses.captures.join import join
+from reportgen.analyses.captures.passes import with_passes_joined
 from reportgen.analyses.captures.twins import without_twins
 from reportgen.analyses.limiter import with_diagnosis
 from reportgen.analyses.outcome import Outcome
@@ -25,6 +26,7 @@ from reportgen.model.report import Report
 from reportgen.model.results.remarks import Notice
 from reportgen.model.results.runs import RunResult
 from reportgen.model.summary import Dataset
+from reportgen.readers.amd import launches as amd
 from reportgen.readers.finding import find_files
 from reportgen.summarize.labels import with_labels
 from reportgen.summarize.rates import with_rates
@@ -58,7 +60,8 @@ def read_dataset(
     files = find_files(paths, loaded.files | ({Path(os.path.realpath(output))} if output else set()))
     summaries = summarize_files(files, loaded.config, executor, progress)
     inputs = tuple(summary.input for summary in summaries)
-    runs = tuple(with_companions(without_twins([run for summary in summaries for run in summary.runs], inputs)))
+    distinct = without_twins([run for summary in summaries for run in summary.runs], inputs)
+    runs = tuple(with_companions(with_passes_joined(distinct, amd.TOOL, amd.joined_counters)))
     warnings = [text for summary in summaries for text in summary.warnings]
     return Dataset(
         inputs=inputs,

@@ -56,7 +56,7 @@ def _folded(group: list[RunSummary], files: Mapping[str, Input]) -> list[RunSumm
             close = math.isclose(own, totals[earlier.run.id], rel_tol=_ROUNDED)
             if close and (evidence := _sameness(earlier.run, summary.run, files)):
                 text = f"{summary.run.name} repeats {earlier.run.name}, so they count once."
-                kept[index] = _merged(earlier, summary, Inference(text=text, evidence=evidence, config=""))
+                kept[index] = merged(earlier, summary, Inference(text=text, evidence=evidence, config=""))
                 break
         else:
             kept.append(summary)
@@ -124,7 +124,7 @@ def _with_counter_passes(group: list[RunSummary]) -> list[RunSummary]:
             times = kept[partners[0].run.id]
             text = f"{counters.run.name} holds the counters of the launches in {times.run.name}, so they count once."
             evidence = "They are from one tool and folder, with the same kernels and launch counts."
-            kept[times.run.id] = _merged(times, counters, Inference(text=text, evidence=evidence, config=""))
+            kept[times.run.id] = merged(times, counters, Inference(text=text, evidence=evidence, config=""))
             del kept[counters.run.id]
     return list(kept.values())
 
@@ -144,10 +144,10 @@ def _nearest(summary: RunSummary, others: Sequence[RunSummary]) -> list[RunSumma
     return best_of(fitting, lambda each: (shared_prefix(each.run, run),))
 
 
-def _merged(main: RunSummary, twin: RunSummary, inference: Inference) -> RunSummary:
+def merged(main: RunSummary, twin: RunSummary, inference: Inference) -> RunSummary:
     run, others = main.run, by_identity(twin.run)
     kernels = tuple(_with_counters(k, others.get(key), run.name) for key, k in by_identity(run).items())
-    merged = replace(
+    both = replace(
         run,
         inputs=(*run.inputs, *twin.run.inputs),
         label=run.label or twin.run.label,
@@ -157,11 +157,11 @@ def _merged(main: RunSummary, twin: RunSummary, inference: Inference) -> RunSumm
         stall_basis=run.stall_basis or twin.run.stall_basis,
         regions=run.regions or twin.run.regions,
         roofs=run.roofs or twin.run.roofs,
-        phases=tuple(_with_traffic(phase, {kernel.id: kernel for kernel in kernels}) for phase in run.phases),
+        phases=tuple(with_traffic(phase, {kernel.id: kernel for kernel in kernels}) for phase in run.phases),
     )
     own = {text.removeprefix(run.name) for text in main.warnings}
     warnings = (*main.warnings, *(text for text in twin.warnings if text.removeprefix(twin.run.name) not in own))
-    return replace(main, run=merged, warnings=warnings, inferences=(*main.inferences, inference))
+    return replace(main, run=both, warnings=warnings, inferences=(*main.inferences, inference))
 
 
 def _with_counters(kernel: Kernel, twin: Kernel | None, run_name: str) -> Kernel:
@@ -181,14 +181,14 @@ def _with_counters(kernel: Kernel, twin: Kernel | None, run_name: str) -> Kernel
     )
 
 
-def _with_traffic(phase: Phase, kernels: Mapping[str, Kernel]) -> Phase:
+def with_traffic(phase: Phase, kernels: Mapping[str, Kernel]) -> Phase:
     """From each kernel's mean launch, as the launches' own counters are gone by now."""
-    if not phase.members or any(name in phase.metrics for name in _TRAFFIC):
+    if not phase.members:
         return phase
     amounts = {
         name: [kernels[member.kernel].counters[name] * member.launches for member in phase.members]
         for name in _TRAFFIC
-        if all(name in kernels[member.kernel].counters for member in phase.members)
+        if name not in phase.metrics and all(name in kernels[member.kernel].counters for member in phase.members)
     }
     members = tuple(
         replace(member, **{name: amounts[name][index] for name in ("dram_bytes", "l2_bytes") if name in amounts})

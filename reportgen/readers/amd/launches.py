@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
@@ -77,6 +77,13 @@ def add_dispatches(run: Run, dispatches: list[Dispatch], *, has_times: bool) -> 
             f"Counters that read 0 in every launch are taken as not measured: {listed(sorted(dead), 3)}. "
             "On a Radeon GPU, profile again after: amd-smi set --perf-level STABLE_STD"
         )
+
+
+def joined_counters(kernels: Sequence[Mapping[str, float | str]]) -> list[dict[str, float]]:
+    """What each kernel's counters give, once those of several passes are together."""
+    values = cast(Sequence[Mapping[str, float]], kernels)
+    dead = dead_counters(values)
+    return [CounterSet(name for name in own if name not in dead).derive(own)[0] for own in values]
 
 
 def _record(dispatch: Dispatch, counter_set: CounterSet) -> KernelRecord:
