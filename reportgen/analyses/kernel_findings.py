@@ -26,6 +26,11 @@ _SWEEP_VALUES = 5
 _SWEEP_SHARE = 0.9
 # Below this, bandwidth is the figure that matters.
 _STREAMING_FLOP_PER_BYTE = 1
+_PARTIAL_TRAFFIC = {
+    "dram_read_bytes": "reads {} per launch from DRAM",
+    "dram_write_bytes": "writes {} per launch to DRAM",
+    "l2_bytes": "moves {} per launch through L2",
+}
 
 
 def analyze(runs: Sequence[RunResult]) -> Outcome[None]:
@@ -166,10 +171,16 @@ def _best_known(kernel: Kernel, run: RunResult) -> str:
     if (work := _flop(kernel)) and not kernel.tensor_work_uncounted:
         among = f" and has the largest total of {len(run.kernels):,} kernels" if len(run.kernels) > 1 else ""
         return f"does {quantity(work, 'FLOP')} per launch{among}"
+    for counter, wording in _PARTIAL_TRAFFIC.items():
+        if amount := kernel.counters.get(counter):
+            return wording.format(quantity(amount, "B"))
     if occupancy := kernel.counters.get("occupancy"):
         return f"reaches {percent(occupancy)} occupancy"
-    return f"is launched {'once' if kernel.launches == 1 else f'{kernel.launches:,} times'}"
+    # A profiler of counters often records only some of the launches.
+    among = f"is one of {len(run.kernels):,} kernels, and " if len(run.kernels) > 1 else ""
+    metrics = f", with {counted(len(kernel.raw), 'metric')}" if kernel.raw else ""
+    return f"{among}has {counted(kernel.launches, 'recorded launch')}{metrics}"
 
 
 def _untimed(kernel: Kernel) -> str:
-    return "" if kernel.launch_s else " No time was recorded, so its rates are unknown."
+    return "" if kernel.launch_s else " No time was recorded, so no rates are derived."

@@ -65,7 +65,13 @@ def test_times_alone_name_the_largest_kernel():
 def test_without_times_the_kernel_with_most_work_is_described():
     [text] = texts(kernel("a", launches=9, counters={"flop_fp32": 1e3}), kernel("b", counters={"flop_fp32": 1e6}))
     assert text.startswith("b does 1.00 MFLOP per launch")
-    assert text.endswith("No time was recorded, so its rates are unknown.")
+    assert text.endswith("No time was recorded, so no rates are derived.")
+
+
+def test_without_times_or_work_the_little_that_is_known_is_said():
+    assert texts(kernel("a", counters={"dram_read_bytes": 2e6}))[0].startswith("a reads 2.00 MB per launch from DRAM.")
+    [text] = texts(kernel("a", launches=9), kernel("b"))
+    assert text.startswith("a is one of 2 kernels, and has 9 recorded launches.")
 
 
 def test_uncounted_tensor_work_gives_no_flop_rate():
