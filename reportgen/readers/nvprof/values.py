@@ -66,6 +66,10 @@ def reading(cell: str, column_unit: str, style: NumberStyle, line: int, column: 
 
 def quantity(cell: str, column_unit: str, base: str, style: NumberStyle, line: int, column: str) -> float | None:
     """The cell's value in `base`, which is `s` or `B`."""
+    # A trace has millions of such cells: a bare number under a column's unit.
+    if cell[-1:].isdigit() and column_unit and (unit := nvprof_unit(column_unit)) and unit.base == base:
+        value = style.read(cell, line, column)
+        return None if value is None else value * unit.scale
     found = reading(cell, column_unit, style, line, column)
     if found and found.unit != base and (found.unit or found.value):
         what = "a time" if base == "s" else "a size"

@@ -33,17 +33,18 @@ class EventBuilder:
         shape: LaunchShape | None = None,
     ) -> None:
         shape_id = MISSING if shape is None else self._shapes.setdefault(shape, len(self._shapes))
-        self._gpu.extend(
-            (self._intern(name), start_ns, end_ns, process, activity, device, stream, correlation, graph, shape_id)
+        # `extend` would grow the array once for each value.
+        self._gpu.fromlist(
+            [self._intern(name), start_ns, end_ns, process, activity, device, stream, correlation, graph, shape_id]
         )
 
     def call(
         self, name: str, start_ns: int, end_ns: int, *, correlation: int = MISSING, thread: int = 0, process: int = 0
     ) -> None:
-        self._calls.extend((self._intern(name), start_ns, end_ns, process, thread, correlation))
+        self._calls.fromlist([self._intern(name), start_ns, end_ns, process, thread, correlation])
 
     def range(self, name: str, start_ns: int, end_ns: int, *, thread: int = 0, process: int = 0) -> None:
-        self._ranges.extend((self._intern(name), start_ns, end_ns, process, thread))
+        self._ranges.fromlist([self._intern(name), start_ns, end_ns, process, thread])
 
     def build(self, *, starts_at_zero: bool = False) -> Events:
         gpu, calls, ranges = _columns(self._gpu, 10), _columns(self._calls, 6), _columns(self._ranges, 5)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import islice, takewhile
+from typing import Any
 
 from reportgen.model.errors import InputError
 from reportgen.readers.shared import limits
@@ -77,7 +78,13 @@ def split(line: str, delimiter: str) -> list[str]:
     """The stripped cells of one line."""
     if '"' not in line:
         return list(map(str.strip, line.split(delimiter))) if line else []
-    return list(map(str.strip, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])))
+    return list(map(str.strip, next(csv.reader([line], _dialect(delimiter)), [])))
+
+
+@cache
+def _dialect(delimiter: str) -> Any:
+    """Building one for each line would take as long as splitting it."""
+    return csv.reader([], delimiter=delimiter, skipinitialspace=True).dialect
 
 
 def header_at(line: int, text: str, delimiter: str) -> Header:
@@ -181,7 +188,7 @@ def _records(source: Source, header: Header) -> Iterator[tuple[int, list[list[st
                 yield first, [line.split(delimiter) for line in lines], padded
                 continue
             # A quote that stays open swallows the next line, so the count shows whether there is one.
-            records = list(csv.reader([*lines, ""], delimiter=delimiter, skipinitialspace=True))
+            records = list(csv.reader([*lines, ""], _dialect(delimiter)))
             if len(records) > len(lines):
                 yield first, records, padded or "\t" in block
                 continue
