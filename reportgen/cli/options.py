@@ -38,7 +38,10 @@ def build_options(function: Callable[..., Any]) -> Callable[..., Any]:
     @allow_rejected_option
     @functools.wraps(function)
     def with_options(**arguments: Any) -> Any:
+        from reportgen.render.figure import figure_built_ahead
+
         options = BuildOptions(**{option.name: arguments.pop(option.name) for option in fields(BuildOptions)})
-        return function(options=options, **arguments)
+        with figure_built_ahead():
+            return function(options=options, **arguments)
 
     return with_options

@@ -7,23 +7,62 @@ renderer for each kind of mark, and templates/js/plot.js fills a copy of it for 
 from __future__ import annotations
 
 import json
+import os
 import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
-from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 _MODEL_ID = re.compile(r'"id": "(p\d+|[0-9a-f-]{36})"')
+_BUILDER: ContextVar[subprocess.Popen[bytes] | None] = ContextVar("builder", default=None)
 
 
 @cache
 def bokeh_script() -> str:
     """The core bundle of the installed Bokeh, which is all that the figure needs."""
-    return files("bokeh").joinpath("server/static/js/bokeh.min.js").read_text(encoding="utf-8")
+    # Found without importing Bokeh, which `figure_built_ahead` may have spared this process.
+    package = find_spec("bokeh")
+    assert package and package.origin, "Bokeh is a dependency"
+    return (Path(package.origin).parent / "server/static/js/bokeh.min.js").read_text(encoding="utf-8")
+
+
+@contextmanager
+def figure_built_ahead() -> Iterator[None]:
+    """Have another process build the figure meanwhile: importing Bokeh takes as long as all else in a small report."""
+    # With -P and this process's own path, it imports the same Bokeh, and nothing from the working folder.
+    command = [sys.executable, "-P", "-c", f"import {__name__} as figure; print(figure.figure_json())"]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    quiet = subprocess.DEVNULL
+    builder = None
+    if "bokeh" not in sys.modules:
+        with suppress(OSError):
+            builder = subprocess.Popen(command, env=environment, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet)
+    token = _BUILDER.set(builder)
+    try:
+        yield
+    finally:
+        _BUILDER.reset(token)
+        if builder:
+            with builder:
+                builder.kill()
 
 
 @cache
 def figure_json() -> str:
     """The figure as a Bokeh document."""
+    builder = _BUILDER.get()
+    line = builder.stdout.readline() if builder and builder.stdout else b""
+    # Anything but a whole document means that the other process failed, and this one will show why.
+    return line.decode().strip() if line.startswith(b'{"version"') and line.endswith(b"\n") else _document()
+
+
+def _document() -> str:
     from bokeh import __version__
     from bokeh.core.serialization import Serializer
 
