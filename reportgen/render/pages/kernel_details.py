@@ -7,6 +7,7 @@ unpacks only the batch of the kernel that is opened.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 from msgspec.structs import replace
@@ -35,6 +36,9 @@ def details_data(runs: Sequence[RunResult], context: Context) -> dict[str, objec
 
 def _run(run: RunResult, context: Context) -> dict[str, object]:
     batches = (run.kernels[first : first + BATCH] for first in range(0, len(run.kernels), BATCH))
+    # zlib releases the interpreter's lock, so one batch is packed while the next is made.
+    with ThreadPoolExecutor(1) as beside:
+        packed = list(beside.map(packed_text, (msgspec.json.encode(_batch(batch, run, context)) for batch in batches)))
     return {
         "id": run.id,
         "label": run.label,
@@ -44,7 +48,7 @@ def _run(run: RunResult, context: Context) -> dict[str, object]:
         "stallWhole": whole_of(run),
         "ids": [kernel.id for kernel in run.kernels],
         "batchSize": BATCH,
-        "batches": [packed_text(msgspec.json.encode(_batch(batch, run, context))) for batch in batches],
+        "batches": packed,
     }
 
 
