@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import io
+import re
 import stat
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -12,7 +13,7 @@ from typing import Any, BinaryIO, TypeVar, cast
 
 from reportgen.model.errors import InputError
 from reportgen.readers.shared import limits
-from reportgen.readers.shared.decoding import clean, detect_encoding, error_handler
+from reportgen.readers.shared.decoding import clean, detect_encoding, error_handler, line_prefix
 from reportgen.readers.shared.streams import CountedFile, Reencoded, Unzipped, unreadable
 
 HEAD_BYTES = 1 << 20
@@ -109,6 +110,17 @@ class Source:
     @cached_property
     def head(self) -> str:
         """The first part as clean text with `\\n` line ends. Empty for a binary file."""
+        return self._unprefixed(self._clean_start)
+
+    @cached_property
+    def _prefix(self) -> re.Pattern[str] | None:
+        return line_prefix(self._clean_start)
+
+    def _unprefixed(self, text: str) -> str:
+        return self._prefix.sub("", text) if self._prefix else text
+
+    @cached_property
+    def _clean_start(self) -> str:
         if self.encoding is None:
             return ""
         decoder = codecs.getincrementaldecoder(self.encoding)(error_handler(self.encoding))
@@ -123,6 +135,19 @@ class Source:
     def folded_head(self) -> str:
         """`head` in lower case, for tests that ignore case."""
         return self.head.lower()
+
+    def ending(self) -> Source | None:
+        """For `claims` alone: a long, plain text whose `head` is its last part."""
+        if self.head_is_whole or not self.is_plain_utf8:
+            return None
+        ending = Source(self.path, self.name)
+        try:
+            with self.path.open("rb") as file:
+                file.seek(max(0, self.size - HEAD_BYTES))
+                ending._start = file.read(HEAD_BYTES).partition(b"\n")[2]
+        except OSError:
+            return None
+        return ending
 
     def binary(self) -> BinaryIO:
         """The content, unzipped but not decoded."""
@@ -144,7 +169,7 @@ class Source:
             block, line_end, rest = piece.rpartition("\n")
             if line_end:
                 block = "".join([*waiting, block])
-                yield number, clean(block)
+                yield number, self._unprefixed(clean(block))
                 number += block.count("\n") + 1
                 waiting, waiting_size = [], 0
             waiting.append(rest)
@@ -153,7 +178,7 @@ class Source:
                 cause = f"the line is longer than {limits.MAX_LINE_CHARACTERS:,} characters, which is the limit."
                 raise InputError(cause, f"line {number}", "Check that the file kept its line ends.")
         if waiting_size:
-            yield number, clean("".join(waiting))
+            yield number, self._unprefixed(clean("".join(waiting)))
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each clean line with its number, from 1, and without its line end."""
@@ -171,7 +196,7 @@ class Source:
             size += len(piece)
             if size > limits.MAX_WHOLE_BYTES:
                 raise too_large
-        return clean("".join(pieces)).removesuffix("\n")
+        return self._unprefixed(clean("".join(pieces))).removesuffix("\n")
 
     def _pieces(self) -> Iterator[str]:
         in_hole = False

@@ -91,3 +91,15 @@ def test_a_pipe_and_a_symlink_loop_are_not_opened(tmp_path):
 )
 def test_an_unclaimed_file_gets_its_cause(source, data, cause):
     assert cause in why_unclaimed(source(data)).cause
+
+
+@pytest.mark.parametrize("prefix", ["2025-03-04T05:06:07.1234567Z ", " 3: ", "[1,0]<stdout>:", "[rank0]:"])
+def test_what_a_log_puts_before_every_line_is_taken_off(source, prefix):
+    log = source("".join(f"{prefix}{line}\n" for line in ("a,b", "", "  1,2")).encode())
+    assert (log.head, log.text()) == ("a,b\n\n  1,2\n", "a,b\n\n  1,2")
+    assert [line for _, line in log.lines()] == ["a,b", "", "  1,2"]
+
+
+@pytest.mark.parametrize("text", ["0: a\n1: b\n0: c\n", "0: a\nb\n0: c\n", "0: 1.5\n"])
+def test_labels_that_are_not_one_ranks_stay(source, text):
+    assert source(text.encode()).head == text
