@@ -25,5 +25,7 @@ class Reader:
     claims: Callable[[Source], bool]
     # Raises InputError for a file that it cannot read.
     read: Callable[[Source], list[Run]]
+    # The tool prints when the program ends, and `read` passes over any amount of output before that.
+    ends_a_log: bool = False
     # Asked only when no other reader claims the file.
     fallback: bool = False

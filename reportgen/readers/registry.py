@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from reportgen.readers import amd, harnesses, ncu, nsys, nvprof, pytorch, timemory
 from reportgen.readers.reader import Reader
+from reportgen.readers.shared.documents import is_json
 from reportgen.readers.shared.source import Source
 
 READERS: tuple[Reader, ...] = (
@@ -20,4 +21,6 @@ READERS: tuple[Reader, ...] = (
 def claimants(source: Source) -> list[Reader]:
     """The readers that claim a file: one for a known format, none otherwise."""
     claiming = [reader for reader in READERS if not reader.fallback and reader.claims(source)]
+    if not claiming and not is_json(source) and (ending := source.ending()):
+        claiming = [reader for reader in READERS if reader.ends_a_log and reader.claims(ending)]
     return claiming or [reader for reader in READERS if reader.fallback and reader.claims(source)]

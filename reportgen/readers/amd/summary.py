@@ -108,4 +108,5 @@ READER = Reader(
     feeds=("kernels", "scaling", "regions"),
     claims=_claims,
     read=read,
+    ends_a_log=True,
 )

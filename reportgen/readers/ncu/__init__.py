@@ -34,6 +34,7 @@ READERS: tuple[Reader, ...] = (
         feeds=_FEEDS,
         claims=console.claims,
         read=console.read,
+        ends_a_log=True,
     ),
     Reader(
         name="ncu-json",

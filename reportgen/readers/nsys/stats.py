@@ -143,4 +143,5 @@ READER = Reader(
     feeds=("kernels", "timeline", "fusion", "regions"),
     claims=claims,
     read=read,
+    ends_a_log=True,
 )

@@ -199,4 +199,5 @@ READER = Reader(
     feeds=("kernels", "stalls", "timeline", "fusion", "scaling", "regions"),
     claims=has_tables,
     read=read,
+    ends_a_log=True,
 )
