@@ -6,6 +6,7 @@ import re
 import sys
 from dataclasses import dataclass, field
 
+from reportgen.model.errors import InputError
 from reportgen.model.run import Run
 from reportgen.readers.ncu import csv_file
 from reportgen.readers.ncu.columns import column
@@ -54,6 +55,8 @@ def read(source: Source) -> list[Run]:
     for number, line in source.lines():
         parser.feed(number, line)
     capture = parser.finish()
+    if capture.launches and not any(any(launch.cells) for launch in capture.launches):
+        raise InputError("it names kernels, but no row fits the columns of their tables.", None, EXPORT_AGAIN)
     if not capture.launches:
         capture = csv_file.late_table(source) or capture
     runs = to_runs(capture, Schema("ncu-text", "record", EXPORT_AGAIN))
@@ -111,9 +114,15 @@ class _Parser:
         self._table: _Table | None = None
         self._after_header = self._has_headers = False
         self._rule: tuple[str, list[str]] | None = None
+        # Whether each of the last two lines was empty.
+        self._blanks = (False, False)
 
     def feed(self, number: int, line: str) -> None:
         text = line.strip()
+        is_spacing, self._blanks = self._blanks == (True, False), (self._blanks[1], not text)
+        if not text and is_spacing and (self._table or self._after_header):
+            # Doubled line ends, as from a redirect on Windows, put an empty line after each.
+            return
         after_header, self._after_header = self._after_header, False
         if text.startswith("-----"):
             self._ruler(line, after_header)

@@ -37,6 +37,7 @@ _MIXED = (
     "The launches of {} differ in their registers, so each name may cover several kernels. "
     "For whole names, use --print-kernel-base demangled."
 )
+_NO_KERNEL = "Each launch of {} is a whole range or graph, measured as one. For its kernels, profile them one by one."
 _FAILED_RULES = "Nsight Compute could not run its rules for {}, so their advice is missing."
 
 
@@ -106,6 +107,7 @@ class _RunBuilder:
             return
         if has_no_grid:
             grid = block = None
+            self._doubt(_NO_KERNEL, [launch.name] * (launch.name in ("range", "graph")))
         record = KernelRecord(
             name=launch.name,
             place=launch.place,

@@ -27,6 +27,8 @@ _TODAYS_NAMES = {
 _HEADER_WORDS = re.compile(r"total|count|name|start|duration|range|avg|average", re.IGNORECASE)
 _COMMON_COLUMNS = {"total", "total time", "count", "name", "start", "duration", "range", "avg"}
 _SUMMARY_COLUMNS = {"time", "total time", "instances", "avg", "med", "min", "max", "stddev", "name"}
+# As pandas heads the index that it saves.
+_ROW_NUMBERS = {"", "unnamed: 0"}
 # Columns that mark the reports on NVTX ranges, which list a kernel once for each range around it, or not at all.
 _NVTX_MARKS = (
     ("nvtx inst", "kern inst"), ("total proj time", "range instances"), ("projected start", "orig start"),
@@ -106,7 +108,7 @@ class Layout:
         if self.has("category", "operation"):
             return Report.MIXED
         about_kernels = "kern" in self.title.lower() or not _OTHER_TITLE.search(self.title)
-        plain = self.columns.keys() <= _SUMMARY_COLUMNS or "kern" in self.title.lower()
+        plain = self.columns.keys() - _ROW_NUMBERS <= _SUMMARY_COLUMNS or "kern" in self.title.lower()
         if self.has("name", "gridxyz", "blockxyz"):
             return Report.KERNELS_BY_SHAPE
         return Report.KERNELS if self.has("name") and about_kernels and plain else Report.OTHER

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.model.events import MISSING, Activity, Dim3, Events, GpuEvents, HostCalls, HostRanges, LaunchShape
+from reportgen.model.formatting import counted
 from reportgen.model.results.remarks import Exclusion
 from reportgen.model.run import Run
 from reportgen.readers.pytorch.collector import Collector, GpuLane, Interned, ShapeKey, Table
@@ -26,7 +27,13 @@ MERGED = (
     "Several processes in the trace use the same correlation ids, so its kernels cannot be tied to their launch calls. "
     "Give one trace per rank in place of a merged one."
 )
+OVERRUNNING = (
+    "The duration of {} covers many later kernels on the same stream, which cannot be. "
+    "The profiler may have recorded those times wrongly, so totals may be too high. Capture the trace again."
+)
 
+# Kernels may overlap their neighbours in a stream, and a graph's nodes anything, but no others this many.
+_OVERRUN_KERNELS = 10
 _INT32_MAX = 2**31 - 1
 # Older versions list all that a ROCm queue does as kernels. What is none goes by the name of its operation.
 _ROCM_COPY = re.compile(r"Copy(?:Host|Device)To(?:Host|Device)(?:2D)?")
@@ -53,6 +60,8 @@ def assemble(collected: Collector, envelope: dict[str, Any]) -> Run:
     if _correlations_collide(collected.calls):
         gpu = replace(gpu, correlation=np.full_like(gpu.correlation, MISSING))
         warnings.append(MERGED)
+    if overrunning := _overrunning(gpu):
+        warnings.append(OVERRUNNING.format(counted(overrunning, "kernel launch")))
     rank = (envelope.get("distributedInfo") or {}).get("rank")
     return Run(
         device=_device_name(envelope, {_device(lane) for lane in cast(Iterable[GpuLane], collected.gpu.lanes)}),
@@ -113,6 +122,18 @@ def _correlations_collide(calls: Table) -> bool:
     order = np.argsort(correlation)
     process, correlation = process[order], correlation[order]
     return bool(((np.diff(correlation) == 0) & (np.diff(process) != 0) & (correlation[1:] != MISSING)).any())
+
+
+def _overrunning(gpu: GpuEvents) -> int:
+    """How many kernels last past the end of many that were launched after them, as ROCm records some."""
+    rows = np.flatnonzero((gpu.activity == Activity.KERNEL) & (gpu.graph == MISSING))
+    rows = rows[np.lexsort((gpu.start_ns[rows], gpu.stream[rows], gpu.device[rows]))]
+    first, later = rows[:-_OVERRUN_KERNELS], rows[_OVERRUN_KERNELS:]
+    covers = gpu.end_ns[first] > gpu.end_ns[later]
+    first, later = first[covers], later[covers]
+    same_stream = (gpu.stream[first] == gpu.stream[later]) & (gpu.device[first] == gpu.device[later])
+    # Unmarked nodes of one graph replay share their launch call.
+    return int((same_stream & (gpu.correlation[first] != gpu.correlation[later])).sum())
 
 
 def _view(column: array[int]) -> NDArray[np.int64]:

@@ -222,3 +222,19 @@ def test_a_summary_without_invocations_gives_one_average_launch(tmp_path):
 def test_a_page_without_launches_is_named(tmp_path, page, text):
     with pytest.raises(NotResultsError, match=f"the {page} page"):
         read_text(tmp_path, text)
+
+
+def test_an_empty_line_after_each_changes_nothing(tmp_path):
+    kernels = read_text(tmp_path, text_of(DETAILS_TEXT).replace("\n", "\n\n"))[0].kernels
+    assert [kernel.total_s for kernel in kernels] == approx([1.25e-3, 12.5e-6])
+
+
+def test_tables_that_lost_their_spacing_are_refused(tmp_path):
+    with pytest.raises(InputError, match="no row fits"):
+        read_text(tmp_path, "k(), Context 1, Stream 7\n---------- ------ ------\nDuration of it usecond 5.00\n\n")
+
+
+def test_a_range_is_not_passed_off_as_a_kernel(tmp_path):
+    header = '"ID","Kernel Name","Grid Size","Metric Name","Metric Unit","Metric Value"\n'
+    [run] = read_text(tmp_path, header + '"0","range","(0, 0, 0)","Duration","us","5.00"\n')
+    assert "whole range or graph" in run.warnings[0]

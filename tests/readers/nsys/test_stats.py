@@ -169,3 +169,8 @@ def test_json_lists_are_tables_too(read):
 def test_a_broken_json_row_is_refused_with_its_line(read, old, new):
     with pytest.raises(InputError, match="line 12"):
         read(fixture("two-reports.json").replace(old, new))
+
+
+def test_a_summary_that_pandas_saved_with_its_index(read):
+    (run,) = read(",Time (%),Total Time (ns),Instances,Name\n0,100.0,2000000,1,shift\n")
+    assert totals(run) == {"shift": (1, 2_000_000)}

@@ -132,3 +132,10 @@ def test_real_traces_agree_with_a_plain_parse(corpus, read):
         expected = [(e["name"], round(e["dur"] * 1000)) for e in events if e.get("cat", "").lower() == "kernel"]
         found = rows(read(data)[0], "gpu", "name", "activity", "start_ns", "end_ns")
         assert [(name, end - start) for name, kind, start, end in found if kind == Activity.KERNEL] == expected
+
+
+@pytest.mark.parametrize(("stream", "call", "warned"), [(7, 99, True), (8, 99, False), (7, 1, False)])
+def test_a_kernel_that_outlasts_many_later_ones_on_its_stream_is_doubted(read, stream, call, warned):
+    later = [KERNEL | {"ts": 20 + 5 * n, "args": {"correlation": 1}} for n in range(12)]
+    run, _ = read([KERNEL | {"dur": 5000, "tid": stream, "args": {"correlation": call}}, *later])
+    assert ["1 kernel launch covers" in warning for warning in run.warnings] == [True] * warned
