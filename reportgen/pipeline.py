@@ -87,10 +87,14 @@ def analyze(dataset: Dataset) -> Report:
     runs = [_derived(run, config) for run in joined.runs]
     jobs = ranks.analyze(runs)
     typical = ranks.representatives(runs, jobs.results)
-    fused, graphed = pairs.analyze(runs, typical, joined.timed_by, config)
+    paired = pairs.analyze(runs, typical, joined.timed_by, config)
+    fused, graphed = paired.fusion, paired.graphs
     swept, roofs = sweeps.analyze(typical, config), roofline.analyze(runs, config)
     outcomes: list[Outcome[Any]] = [fused, graphed, swept, roofs, jobs, kernel_findings.analyze(typical)]
-    outcomes += [timing.analyze(typical, fused.results, graphed.results), benchmarks.analyze(runs, config)]
+    outcomes += [
+        timing.analyze(typical, fused.results, graphed.results, named=bool(jobs.results)),
+        benchmarks.analyze(runs, config),
+    ]
     return Report(
         title=config.title,
         inputs=dataset.inputs,
@@ -105,9 +109,15 @@ def analyze(dataset: Dataset) -> Report:
         inferences=(
             *(inference for outcome in outcomes for inference in outcome.inferences),
             *joined.inferences,
-            *(inference for summary in dataset.runs for inference in summary.inferences),
+            # A run whose iterations were cut anew no longer holds those that were first found.
+            *(
+                inference
+                for summary in dataset.runs
+                for inference in summary.inferences
+                if summary.run.id not in paired.phases or not inference.config
+            ),
         ),
-        runs=tuple(runs),
+        runs=tuple(map(paired.with_phases, runs)),
         fusion=tuple(fused.results),
         graphs=tuple(graphed.results),
         sweeps=tuple(swept.results),

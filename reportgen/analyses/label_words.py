@@ -13,6 +13,11 @@ _SEPARATE = {"unfused", "nofuse", "nofusion", "nonfused", "separate", "separated
 _EARLIER = {"baseline", "base", "before", "naive", "orig", "original", "old", "ref", "reference", "eager"}
 _LATER = {"after", "new", "opt", "optimized", "optimised", "compiled", "compile", "merged", "combined"}
 _ROLES = _FUSED | _NEGATIONS | _OFF | _SEPARATE | _EARLIER | _LATER | {"on", "true", "enabled"}
+_MODES = {"graph", "graphs", "graphed", "cuda", "hip", "cudagraph", "cudagraphs", "stream", "replay", "nograph"}
+_OPERATIONS = re.compile(
+    r"gemm|gemv|matmul|softmax|layernorm|rmsnorm|transpose|fft|conv(?![a-z])|attention|adam|sgd|stencil|histogram"
+    r"|saxpy|gelu|relu|dropout|embedding|(?<![a-z])(?:sort|scan|rope)(?![a-z])"
+)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -28,6 +33,22 @@ def words_apart(one: str, other: str) -> int:
 def subject_words(text: str) -> frozenset[str]:
     """The words that say what was measured, not which variant of it."""
     return frozenset(words(text)) - _ROLES
+
+
+def work_words(text: str) -> frozenset[str]:
+    """The words that say what was launched, not how."""
+    return frozenset(words(text)) - _MODES - _NEGATIONS - _OFF - {"eager", "on", "true", "with", "baseline"}
+
+
+def operations(text: str) -> set[str]:
+    """The well-known computations that it names."""
+    spaced = " ".join(words(text)).replace("layer norm", "layernorm").replace("rms norm", "rmsnorm")
+    return {name.replace("matmul", "gemm") for name in _OPERATIONS.findall(spaced)}
+
+
+def name_other_operations(one: str, other: str) -> bool:
+    first, second = operations(one), operations(other)
+    return bool(first and second) and not first & second
 
 
 def says_fused(text: str) -> bool:

@@ -17,11 +17,15 @@ from reportgen.model.results.timing import Opportunity, TimeSplit
 # With fewer launches, the time between them is the program's set-up, not its pace.
 _FEWEST_LAUNCHES = 10
 _NOTABLE = 0.2
+_MOST = 0.4
 _WORTH_TRYING = 0.05
 _MOST_RUNS = 6
 
 
-def analyze(runs: Sequence[RunResult], fusions: Sequence[Pair], graphs: Sequence[Pair]) -> Outcome[None]:
+def analyze(
+    runs: Sequence[RunResult], fusions: Sequence[Pair], graphs: Sequence[Pair], *, named: bool
+) -> Outcome[None]:
+    """`named` says which run a finding is of even where there is one, as it stands for a job's other ranks."""
     outcome: Outcome[None] = Outcome()
     traced = [run for run in runs if run.time_splits]
     # What has been tried needs no suggesting.
@@ -36,7 +40,7 @@ def analyze(runs: Sequence[RunResult], fusions: Sequence[Pair], graphs: Sequence
             best = next((each for each in run.opportunities if each.kind == kind), None)
             if best and best.max_gain_share >= _WORTH_TRYING and run.id not in runs_tried:
                 findings.append(_opportunity_finding(run, best))
-        prefix = f"In {run.label}, " if len(runs) > 1 else ""
+        prefix = f"In {run.label}, " if len(runs) > 1 or named else ""
         outcome.findings += [replace(each, text=_capitalized(prefix + each.text)) for each in findings]
     return outcome
 
@@ -75,13 +79,17 @@ def _split_findings(run: RunResult) -> Iterator[Finding]:
             )
 
 
-def _steady_phase(run: RunResult, launches: int) -> Phase | None:
+def work_share(run: RunResult, phase: Phase) -> float:
+    """A phase's part of its run's kernel time; without times, of its launches."""
+    if total_s := sum(kernel.total_s or 0.0 for kernel in run.kernels):
+        return sum(member.time_s or 0.0 for member in phase.members) * (phase.iterations + phase.warm_ups) / total_s
+    launches = sum(kernel.launches for kernel in run.kernels) or 1
+    return sum(member.launches for member in phase.members) * phase.iterations / launches
+
+
+def _steady_phase(run: RunResult) -> Phase | None:
     """The phase that makes up most of the run, where its iterations were timed."""
-    for phase in run.phases:
-        own = sum(member.launches for member in phase.members) * phase.iterations
-        if own >= launches / 2 and idle_share(phase) is not None:
-            return phase
-    return None
+    return next((each for each in run.phases if work_share(run, each) >= _MOST and idle_share(each) is not None), None)
 
 
 def _idle_finding(run: RunResult, split: TimeSplit, gpu: str, launches: int) -> Finding:
@@ -89,13 +97,18 @@ def _idle_finding(run: RunResult, split: TimeSplit, gpu: str, launches: int) -> 
     share, samples = idle_s / split.window_s, counted(launches, "launch")
     scope = f"the {quantity(split.window_s, 's')} from its first event to its last"
     paused = split.longest_idle_s > idle_s / 2
-    if phase := _steady_phase(run, launches):
+    if phase := _steady_phase(run):
         share, period_s = idle_share(phase) or 0.0, phase.metrics["period_s"].mean or 0.0
         scope, samples = f"each {quantity(period_s, 's')} iteration", counted(phase.iterations, "iteration")
         paused = paused and split.longest_idle_s < share * period_s * phase.iterations
+    elif len(run.phases) == 1 and (phase := run.phases[0]).source != "whole run" and phase.iterations == 1:
+        span_s, within_s = (phase.metrics[n].mean if n in phase.metrics else None for n in ("span_s", "idle_within_s"))
+        if span_s and within_s is not None and work_share(run, phase) >= _MOST:
+            share, scope = within_s / span_s, f"its one {quantity(span_s, 's')} iteration"
+            paused = paused and split.longest_idle_s < within_s
     explained = share >= _NOTABLE and not paused and split.unattributed_idle_s < idle_s / 2
     if share < _NOTABLE:
-        text = f"{gpu} is busy for {percent(1 - share, 0 if share > 0.005 else 1)} of {scope}."
+        text = f"{gpu} is busy for {_short_of_all(1 - share)} of {scope}."
     elif paused:
         pause = quantity(split.longest_idle_s, "s")
         text = f"{gpu} is idle for {_short_of_all(share)} of {scope}; most idle time is one pause of {pause}."
@@ -120,7 +133,7 @@ def _idle_finding(run: RunResult, split: TimeSplit, gpu: str, launches: int) -> 
 
 
 def _short_of_all(share: float) -> str:
-    return "over 99%" if share > 0.99 else percent(share, 0)
+    return "over 99%" if share >= 0.995 else percent(share, 0)
 
 
 def _opportunity_finding(run: RunResult, found: Opportunity) -> Finding:

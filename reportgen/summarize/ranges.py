@@ -18,6 +18,7 @@ _ITERATION_WORD = re.compile(r"step|iter(?!ator)|batch(?![_ ]?norm)|token|frame|
 # Ranges that mark iterations hold this share of the launches from the first of them to the last. One that marks
 # only a part, such as the backward pass, does not.
 _DENSE = 0.8
+_DENSE_IN_TIME = 0.7
 _LEAST_SHARE = 0.1
 _TOGETHER = 0.5
 
@@ -44,7 +45,7 @@ def marked_cuts(trace: Trace, work: Rows, *, by_word: bool) -> list[Cut]:
     found = [
         cut
         for cut, density in _cuts(trace, work, key, _LEAST_SHARE * len(work))
-        if cut.count >= fewest and density >= _DENSE
+        if cut.count >= fewest and density >= _DENSE and _holds_the_time(trace, work, cut)
     ]
     chosen: list[Cut] = []
     taken = np.zeros(len(trace.call), dtype=np.bool_)
@@ -53,6 +54,14 @@ def marked_cuts(trace: Trace, work: Rows, *, by_word: bool) -> list[Cut]:
             taken[cut.rows] = True
             chosen.append(cut)
     return sorted(chosen, key=lambda cut: int(cut.rows[0])) if taken.sum() >= _TOGETHER * len(work) else []
+
+
+def _holds_the_time(trace: Trace, work: Rows, cut: Cut) -> bool:
+    """An optimizer's step has most of a training step's launches, and little of its time."""
+    gpu = trace.events.gpu
+    among = work[(work >= cut.rows.min()) & (work <= cut.rows.max())]
+    own_ns, all_ns = (int((gpu.end_ns[rows] - gpu.start_ns[rows]).sum()) for rows in (cut.rows, among))
+    return own_ns >= _DENSE_IN_TIME * all_ns
 
 
 def _cuts(

@@ -37,11 +37,13 @@ def ordered_phases(
     names = kernel_names(records)
     by_name = _numbered(names)
     by_shape = _numbered([(name, record.grid, record.block) for name, record in zip(names, records, strict=True)])
-    weights = np.array([record.total_s or 0.0 for record in records])
     rows = np.arange(len(records))
+    counters = [with_sums(record.counters) for record in records]
+    weights = np.array([record.total_s or 0.0 for record in records])
+    if not weights.any():
+        weights = np.array([own.get("dram_bytes", 0.0) for own in counters])
     patterns = repeating_patterns([by_shape, by_name], weights)
     cuts = as_stated([pattern_cut(pattern, len(rows)) for pattern in patterns] or [whole_cut(rows)], rows, setting)
-    counters = [with_sums(record.counters) for record in records]
     columns = {name: np.array([own.get(name, np.nan) for own in counters]) for name in (*_AMOUNTS, "registers")}
     columns["kernel_s"] = np.array([np.nan if record.total_s is None else record.total_s for record in records])
     ids = [kernels[name].id for name in names]
@@ -87,7 +89,15 @@ def _ordered_phase(
         )
         for own in sorted(groups(by_name[cut.rows]), key=lambda own: int(own[0]))
     )
-    return Phase(name=name, mode="unknown", iterations=count, source=cut.source, members=members, metrics=metrics)
+    return Phase(
+        name=name,
+        mode="unknown",
+        iterations=count,
+        source=cut.source,
+        followed_by_others=int(cut.rows[-1]) + 1 < len(ids),
+        members=members,
+        metrics=metrics,
+    )
 
 
 def totalled_phases(kernels: Sequence[Kernel], setting: RunSetting) -> list[Phase]:
@@ -117,9 +127,9 @@ def totalled_phases(kernels: Sequence[Kernel], setting: RunSetting) -> list[Phas
 
 def _common_count(kernels: Sequence[Kernel], launches: int) -> int:
     counts = np.array([kernel.launches for kernel in kernels])
-    fitting = [
-        int(count) for count in np.unique(counts) if counts[counts % max(count, 1) == 0].sum() >= _MOST * launches
-    ]
+    candidates = {*counts.tolist(), int(np.gcd.reduce(counts))} - {0}
+    # Of many launches, one or two more are a warm-up.
+    fitting = [n for n in candidates if counts[counts % n <= min(n // 20, 2)].sum() >= _MOST * launches]
     return max(fitting, default=1)
 
 

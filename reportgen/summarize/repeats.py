@@ -17,10 +17,12 @@ from reportgen.model.results.remarks import Inference
 from reportgen.summarize.periodicity import Pattern, Tokens, find_patterns
 
 # One pass through a network has short repeats too. They are iterations only where they make up most of the run,
-# or half of it and there are many.
+# or half of it and they are many or end the run.
 _MOST = 0.7
 _HALF = 0.5
 _MANY_REPEATS = 5
+_SOME_REPEATS = 3
+_LEAST_WEIGHT = 0.1
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,22 @@ def repeating_patterns(
         taken = np.concatenate([pattern.positions.ravel() for pattern in patterns])
         by_count, by_weight = len(taken) / len(tokens), float(weights[taken].sum() / (weights.sum() or 1))
         many = min(len(pattern.starts) for pattern in patterns) >= _MANY_REPEATS
-        if by_count >= _MOST or (many and max(by_count, by_weight) >= _HALF):
+        after_prologue = int(taken.max()) + 1 == len(tokens) and len(patterns[0].starts) >= _SOME_REPEATS
+        # A loop of set-up kernels can hold most launches, but not the run's time.
+        if weights.any() and by_weight < _LEAST_WEIGHT:
+            continue
+        if by_count >= _MOST or ((many or after_prologue) and max(by_count, by_weight) >= _HALF):
             return sorted(patterns, key=lambda pattern: int(pattern.starts[0]))
+    return _cut_short(spellings[0])
+
+
+def _cut_short(tokens: Tokens) -> list[Pattern]:
+    """`a b c a b`, from a capture that stopped after so many launches: one iteration, and the start of the next."""
+    again = np.flatnonzero(tokens[1:] == tokens[0]) + 1
+    length = int(again[0]) if len(again) == 1 else 0
+    distinct = len(np.unique(tokens)) == length
+    if distinct and len(tokens) - length > 1 and np.array_equal(tokens[length:], tokens[: len(tokens) - length]):
+        return [Pattern(length, np.zeros(1, dtype=np.intp))]
     return []
 
 
@@ -63,6 +79,8 @@ def pattern_cut(pattern: Pattern, launches: int) -> Cut:
     count = len(pattern.starts)
     if pattern.length == 1:
         evidence = f"One kernel is launched {count:,} times, which could also be fewer iterations of several launches."
+    elif count == 1:
+        evidence = f"After {pattern.length:,} launches the sequence starts again, and is cut short."
     else:
         evidence = f"The same {pattern.length:,} launches repeat {count:,} times."
     if rest := launches - count * pattern.length:

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from reportgen.model.config import RunSetting
 from reportgen.model.events import MISSING, Activity, GpuEvents
-from reportgen.model.formatting import quantity
 from reportgen.model.iterations import IterationMarks
 from reportgen.model.metric import Metric, from_samples, single
 from reportgen.model.results.kernels import Kernel
@@ -22,12 +21,10 @@ from reportgen.summarize.busy import Busy, union
 from reportgen.summarize.repeats import Cut, phase_names
 from reportgen.summarize.trace import Rows, Trace, groups
 from reportgen.summarize.traced_iterations import find_cuts
+from reportgen.summarize.warm_up import without_pauses, without_warm_up
 
 # An iteration counts as a graph's where replays take this share of its GPU time: copying the inputs in is usual.
 _GRAPH_SHARE = 0.9
-# A period this many times the median is a pause, such as the one after a warm-up, if such periods are rare.
-_PAUSE = 5
-_RARE = 0.02
 _MODES: tuple[Mode, ...] = ("eager", "mixed", "graph")
 
 
@@ -51,16 +48,25 @@ def traced_phases(trace: Trace, kernels: Mapping[str, Kernel], setting: RunSetti
     busy = union(gpu.start_ns[rows], gpu.end_ns[rows])
     found = TracedPhases(cuts=find_cuts(trace, rows[is_work[rows]], setting))
     parts = [part for cut in found.cuts for part in _by_mode(cut, gpu)]
-    for name, (mode, cut) in zip(phase_names([mode for mode, _ in parts]), parts, strict=True):
-        marks = IterationMarks(name, mode, int(gpu.device[rows[0]]), *_bounds(cut, gpu))
-        followed, pauses = _without_pauses(marks, cut)
+    last_ns = int(gpu.start_ns[rows[is_work[rows]][-1]])
+    for name, (mode, whole) in zip(phase_names([mode for mode, _ in parts]), parts, strict=True):
+        marks = IterationMarks(name, mode, int(gpu.device[rows[0]]), *_bounds(whole, gpu))
+        cut, marks, warm_up = without_warm_up(whole, marks)
+        followed, pauses = without_pauses(cut, marks)
         members = _members(cut, trace, kernels)
-        metrics = _metrics(cut, trace, marks, followed, busy) | _registers(members, kernels)
-        found.phases.append(
-            Phase(name=name, mode=mode, iterations=cut.count, source=cut.source, members=members, metrics=metrics)
+        phase = Phase(
+            name=name,
+            mode=mode,
+            iterations=cut.count,
+            warm_ups=whole.count - cut.count,
+            source=cut.source,
+            followed_by_others=last_ns > int(gpu.start_ns[cut.rows].max()),
+            members=members,
+            metrics=_metrics(cut, trace, marks, followed, busy) | _registers(members, kernels),
         )
+        found.phases.append(phase)
         found.marks += [marks] if cut.source != "whole run" else []
-        found.exclusions += pauses
+        found.exclusions += warm_up + pauses
     return found
 
 
@@ -89,24 +95,6 @@ def _bounds(cut: Cut, gpu: GpuEvents) -> tuple[NDArray[np.int64], NDArray[np.int
     np.minimum.at(start_ns, cut.iteration, gpu.start_ns[cut.rows])
     np.maximum.at(end_ns, cut.iteration, gpu.end_ns[cut.rows])
     return start_ns, end_ns
-
-
-def _without_pauses(marks: IterationMarks, cut: Cut) -> tuple[Rows, list[Exclusion]]:
-    """The iterations whose distance to the next one is a period."""
-    periods_ns = np.diff(marks.start_ns)
-    followed = np.flatnonzero((periods_ns > 0) & (True if cut.followed is None else cut.followed))
-    if len(followed) < 4:
-        return followed, []
-    paused = periods_ns[followed] > _PAUSE * np.median(periods_ns[followed])
-    if not 0 < paused.sum() <= max(1, _RARE * len(followed)):
-        return followed, []
-    examples = tuple(
-        f"{marks.phase}: {quantity(periods_ns[index] / NS_PER_S, 's')} from iteration {index + 1:,} to the next"
-        for index in followed[paused][:5]
-    )
-    noun = "pause" if paused.sum() == 1 else "pauses"
-    reason = f"{noun} of over {_PAUSE} times the median period, left out of the period alone"
-    return followed[~paused], [Exclusion(count=int(paused.sum()), reason=reason, examples=examples)]
 
 
 def _metrics(cut: Cut, trace: Trace, marks: IterationMarks, followed: Rows, busy: Busy) -> dict[str, Metric]:

@@ -27,6 +27,22 @@ def test_files_named_after_their_hosts_are_one_job(tmp_path):
     assert [len(group.ranks) for group in report_of(tmp_path, files).ranks] == [4]
 
 
+def test_a_rank_with_one_more_step_is_no_straggler(tmp_path):
+    files = {f"rank{n}.json": Trace(rank=n).eager([("gemm", 100), ("nccl_sum", 9)], 6 + (n == 2)) for n in range(4)}
+    assert [each.excess for each in report_of(tmp_path, files).ranks[0].ranks] == approx([0] * 4)
+
+
+def test_a_rank_that_waits_for_its_host_is_named(tmp_path):
+    files = {f"rank{n}.json": Trace(rank=n).eager([("gemm", 100), ("nccl_sum", 210)], 6) for n in (0, 2, 3)}
+    files["rank1.json"] = Trace(rank=1).eager([("gemm", 100), ("nccl_sum", 10)], 6, between=200)
+    assert said(report_of(tmp_path, files), "ranks").startswith("Rank 1 holds up the others")
+
+
+def test_other_programs_are_no_job(tmp_path):
+    files = {"a.json": Trace(rank=0).eager([("conv", 100)], 6), "b.json": Trace(rank=3).eager([("attend", 900)], 6)}
+    assert report_of(tmp_path, files).ranks == ()
+
+
 def test_two_jobs_stay_apart(tmp_path):
     files = {f"{job}/rank{n}.json": rank(n, time + n) for job, time in (("old", 100), ("new", 50)) for n in range(3)}
     groups = report_of(tmp_path, files).ranks

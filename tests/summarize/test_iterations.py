@@ -45,11 +45,40 @@ def test_overlapping_streams_are_busy_once(tmp_path):
     assert phase.metrics["kernel_s"].mean == approx(40 * US)
 
 
-def test_a_pause_after_the_warm_up_is_counted_and_kept_out_of_the_period(tmp_path):
-    trace = Trace().eager(CHAIN, 2).eager(CHAIN, 1, between=9000).eager(CHAIN, 7)
+@pytest.mark.parametrize(("before", "after"), [(1, 2), (2, 8), (3, 40)])
+def test_a_warm_up_is_counted_and_left_out(tmp_path, before, after):
+    trace = Trace().eager(CHAIN, before)
+    trace.now += 9000
+    (run,) = report_of(tmp_path, {"t.json": trace.eager(CHAIN, after)}).runs
+    assert (run.phases[0].iterations, run.phases[0].metrics["period_s"].mean) == (after, approx(66 * US))
+    assert [(each.count, "slow first" in each.reason) for each in run.exclusions] == [(before, True)]
+
+
+def test_one_late_pause_is_kept_out_of_the_period_alone(tmp_path):
+    trace = Trace().eager(CHAIN, 12).eager(CHAIN, 1, between=9000).eager(CHAIN, 20)
     (run,) = report_of(tmp_path, {"t.json": trace}).runs
-    assert run.phases[0].metrics["period_s"].mean == approx(66 * US)
+    assert (run.phases[0].iterations, run.phases[0].metrics["period_s"].mean) == (33, approx(66 * US))
     assert [(each.count, "pause" in each.reason) for each in run.exclusions] == [(1, True)]
+
+
+def test_a_stall_that_recurs_is_part_of_the_pace(tmp_path):
+    trace = Trace()
+    for _ in range(5):
+        trace.eager(CHAIN, 1, between=1000).eager(CHAIN, 3)
+    (phase,) = phases(tmp_path, trace)
+    assert phase.metrics["period_s"].mean == approx((66 + 4 * 1000 / 19) * US)
+
+
+def test_a_loop_of_set_up_kernels_is_no_iteration(tmp_path):
+    trace = Trace().eager([("fill", 2)], 30).eager([("gemm", 9000), ("norm", 900)], 1)
+    assert [phase.source for phase in phases(tmp_path, trace)] == ["whole run"]
+
+
+def test_an_optimizers_range_is_no_iteration(tmp_path):
+    trace = Trace()
+    for _ in range(6):
+        trace.eager([("forward", 900), ("backward", 900)], 1).eager(CHAIN * 4, 1, marked="Optimizer.step#Adam.step")
+    assert [(phase.iterations, phase.metrics["launches"].mean) for phase in phases(tmp_path, trace)] == [(6, 14)]
 
 
 def test_one_pass_with_short_repeats_is_one_iteration(tmp_path):

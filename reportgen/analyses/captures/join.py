@@ -7,16 +7,26 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from reportgen.analyses.captures.likeness import best_of, by_identity, contradict, devices_differ, geometries, geometry
+from reportgen.analyses.captures.likeness import (
+    best_of,
+    by_identity,
+    contradict,
+    devices_differ,
+    folder,
+    geometries,
+    geometry,
+)
 from reportgen.analyses.label_words import words_apart
 from reportgen.model.config import Config, JoinSetting, matches_run, snippet
-from reportgen.model.formatting import counted, listed
+from reportgen.model.formatting import counted, listed, quantity
 from reportgen.model.results.kernels import BorrowedTime, Kernel
 from reportgen.model.results.remarks import Inference, Notice
 from reportgen.model.results.runs import RunResult
 
 # The share of the counted launches whose kernels the timed run must have.
 _COVERED = 0.9
+# Beyond any device's DRAM.
+_FASTEST_BYTES_PER_S = 30e12
 
 
 @dataclass
@@ -73,7 +83,12 @@ def _inferred(run: RunResult, timed: _Timed, inferences: list[Inference]) -> Run
         return sum(found) >= _COVERED * launches
 
     fitting = [(other, kernels) for other, kernels in timed if not devices_differ(run, other) and covers(kernels)]
-    best = best_of(fitting, lambda each: (-len(each[1].keys() - own.keys()), -words_apart(run.name, each[0].name)))
+
+    def nearness(each: tuple[RunResult, Mapping[str, Kernel]]) -> tuple[float, ...]:
+        other, kernels = each
+        return folder(other) == folder(run), -len(kernels.keys() - own.keys()), -words_apart(run.name, other.name)
+
+    best = best_of(fitting, nearness)
     if not best:
         return None
     source, kernels = best[0]
@@ -84,6 +99,10 @@ def _inferred(run: RunResult, timed: _Timed, inferences: list[Inference]) -> Run
         inferences.append(Inference(text=text, evidence=f"{names} hold its kernels.", config=lines, applied=False))
         return None
     shared = [(kernel, kernels[key]) for key, kernel in own.items() if key in kernels]
+    if doubt := _doubt(shared):
+        text = f"{run.name} has counters but no times, and does not take those of {source.name}."
+        inferences.append(Inference(text=text, evidence=doubt, config=lines, applied=False))
+        return None
     checks = ["name"]
     checks += ["launch geometry"] * all(geometries(a) and geometries(b) for a, b in shared)
     checks += ["registers"] * all("registers" in a.counters and "registers" in b.counters for a, b in shared)
@@ -91,6 +110,16 @@ def _inferred(run: RunResult, timed: _Timed, inferences: list[Inference]) -> Run
     evidence = f"They have {counted(len(shared), 'kernel')} in common, by {listed(checks)}."
     inferences.append(Inference(text=text, evidence=evidence, config=lines))
     return source
+
+
+def _doubt(shared: Sequence[tuple[Kernel, Kernel]]) -> str | None:
+    for counters, timed in shared:
+        if not geometries(counters) and len(geometries(timed)) > 1 and counters.launches != timed.launches:
+            return f"{timed.short_name} is timed at several sizes, and the counters do not say which is theirs."
+        launch_s = _borrowing(counters, timed, "").launch_s
+        if launch_s and (rate := counters.counters.get("dram_bytes", 0.0) / launch_s) > _FASTEST_BYTES_PER_S:
+            return f"{timed.short_name} would reach {quantity(rate, 'B/s')}, so it likely ran at another size."
+    return None
 
 
 def _with_times(run: RunResult, source: RunResult) -> RunResult:

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from reportgen.analyses.captures.likeness import devices_differ
 from reportgen.analyses.pairs import metrics as paired
-from reportgen.analyses.pairs.workloads import Match
+from reportgen.analyses.pairs.alignment import are_aligned
+from reportgen.analyses.pairs.workloads import Match, Workload
 from reportgen.model.formatting import counted, factor, percent, quantity, signed_percent
 from reportgen.model.ids import anchor
 from reportgen.model.results.pairs import Pair, PairedMetric
@@ -23,34 +24,31 @@ _TRAFFIC = {"dram_bytes": "DRAM traffic", "l2_bytes": "L2 traffic"}
 
 
 def inherited(fusions: Sequence[Match], graphs: Sequence[Match]) -> list[tuple[Match, Match]]:
-    """Graphs that hide their kernels take the pairing of their eager partners. Each comes with the eager pair."""
+    """Graphs take the pairing of their eager partners. Each comes with the eager pair."""
     graph_of = {match.baseline: match.candidate for match in graphs if match.scale == 1}
-    paired_already = {match.candidate for match in fusions}
     evidence = "They are the graphs of two eager runs that are paired."
     return [
         (Match(graph_of[match.baseline], graph_of[match.candidate], "inferred", evidence), match)
         for match in fusions
-        if match.baseline in graph_of
-        and match.candidate in graph_of
-        and graph_of[match.candidate] not in paired_already
+        if match.baseline in graph_of and match.candidate in graph_of
     ]
 
 
-def timings_of(match: Match, others: Sequence[Match], timed_by: Mapping[str, str]) -> Match | None:
-    """The pair of the runs from which a pair of counter runs took its times."""
-    wanted = (timed_by.get(match.baseline.run.id), timed_by.get(match.candidate.run.id))
-    for other in others:
-        same_runs = (other.baseline.run.id, other.candidate.run.id) == wanted
-        if same_runs and (other.baseline.launches, other.candidate.launches) == (
-            match.baseline.launches,
-            match.candidate.launches,
-        ):
-            return other
-    return None
+def timings_of(match: Match, sides: Sequence[Workload], timed_by: Mapping[str, str]) -> Match | None:
+    """The same two workloads in the runs from which a pair of counter runs took its times."""
+
+    def timed(side: Workload) -> Workload | None:
+        same = (each for each in sides if each.run.id == timed_by.get(side.run.id) and each.launches == side.launches)
+        return next(same, None)
+
+    baseline, candidate = timed(match.baseline), timed(match.candidate)
+    if baseline is None or candidate is None or baseline.phase.mode != candidate.phase.mode:
+        return None
+    return Match(baseline, candidate, match.basis, "They time the kernels of two runs of counters that are paired.")
 
 
-def fusion_pair(match: Match, timings: Match | None = None, eager: Match | None = None) -> Pair:
-    """`timings` is the same experiment in a trace. `eager` names the kernels of graphs that hide them."""
+def fusion_pair(match: Match, timings: Match | None, naming: Match) -> Pair:
+    """`timings` is the same experiment in a trace. `naming` has the kernels, where graphs hide them."""
     metrics = paired.paired_metrics(match, _ALWAYS)
     if timings:
         timed = paired.paired_metrics(timings, ())
@@ -59,7 +57,7 @@ def fusion_pair(match: Match, timings: Match | None = None, eager: Match | None 
     mode = (timings or match).baseline.phase.mode
     return Pair(
         id=anchor("fusion", *_names(match)),
-        label=_replacement(eager or match) + {"eager": ", eager", "graph": ", in a graph"}.get(mode, ""),
+        label=_replacement(naming) + {"eager": ", eager", "graph": ", in a graph"}.get(mode, ""),
         baseline=match.baseline.side,
         candidate=match.candidate.side,
         timings=(timings.baseline.side, timings.candidate.side) if timings else None,
@@ -106,6 +104,10 @@ def _caveats(match: Match, timings: Match | None) -> Iterator[str]:
         )
     else:
         yield from paired.iteration_caveats(match.baseline, match.candidate)
+    if {match.baseline.phase.mode, match.candidate.phase.mode} == {"eager", "graph"}:
+        yield "Only one side runs as a graph, so not all of the change is the fusion's."
+    if not are_aligned(match.baseline, match.candidate):
+        yield "An iteration may not be the same work on both sides. [[run]] in reportgen.toml can state them."
     if devices_differ(match.baseline.run, match.candidate.run):
         yield f"The devices differ: {match.baseline.run.device} and {match.candidate.run.device}."
     if match.baseline.run.tool != match.candidate.run.tool:
@@ -145,7 +147,7 @@ def fusion_finding(pair: Pair, match: Match, *, secondary: bool, named: bool) ->
         subject=pair.id,
         figure=signed_percent(pair.metrics[lead].change),
         figure_label=f"{(_TRAFFIC | _TIMES).get(lead, lead)} when fused",
-        weight=0.45 if secondary else 0.88,
+        weight=(0.45 if secondary else 0.87) + min(abs(pair.metrics[lead].change or 0.0), 1) / 100,
     )
 
 

@@ -6,8 +6,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from reportgen.analyses import label_words
 from reportgen.analyses.captures.likeness import best_of, contradict, devices_differ
-from reportgen.analyses.label_words import words_apart
 from reportgen.analyses.pairs.workloads import Match, Matches, Workload
 from reportgen.model.formatting import listed, percent, quantity
 
@@ -57,7 +57,7 @@ def _by_kernels(graph: Workload, eager: Sequence[Workload], found: Matches) -> N
             match.baseline.run is graph.run,
             match.baseline.run.inputs[0] == graph.run.inputs[0],
             round(_overlap(match.baseline, graph, match.scale), 2),
-            -words_apart(match.baseline.run.name, graph.run.name),
+            -label_words.words_apart(match.baseline.run.name, graph.run.name),
             # Eager iterations before a capture are its warm-up; the measured ones are more.
             match.baseline.phase.iterations if match.baseline.run is graph.run else 0,
         ),
@@ -90,6 +90,27 @@ def _ratio(one: float | None, other: float | None) -> float:
     return max(one / other, other / one) if one and other else math.inf
 
 
+def _labels_contradict(*sides: Workload) -> bool:
+    first, second = (side.run.label for side in sides)
+    opposed = any(
+        label_words.says_fused(a) and label_words.says_separate(b) for a, b in ((first, second), (second, first))
+    )
+    return opposed or label_words.name_other_operations(first, second)
+
+
+def _labels_agree(eager: Workload, graph: Workload) -> bool:
+    first, second = eager.run.label, graph.run.label
+    return first != second and label_words.work_words(first) == label_words.work_words(second)
+
+
+def _labels_overlap(eager: Workload, graph: Workload) -> bool:
+    """A word in common, or a label that is only a number."""
+    first, second = (
+        {word for word in label_words.work_words(s.run.label) if not word.isdigit()} for s in (eager, graph)
+    )
+    return bool(first & second) or not (first and second)
+
+
 def _by_duration(graph: Workload, eager: Sequence[Workload], graphs: Sequence[Workload], found: Matches) -> None:
     """Against the eager busy time, not the span, since a graph may remove nearly all the gaps."""
 
@@ -101,18 +122,28 @@ def _by_duration(graph: Workload, eager: Sequence[Workload], graphs: Sequence[Wo
 
     # A few launches that never repeat are a program's set-up.
     repeating = [each for each in eager if each.phase.source != "whole run" or each.run is not graph.run]
-    ranked = sorted(nearby(graph, repeating), key=lambda each: distance(each, graph))
+    possible = nearby(graph, [each for each in repeating if not _labels_contradict(each, graph)])
+    namesakes = [each for each in possible if _labels_agree(each, graph)]
+    ranked = sorted(namesakes or possible, key=lambda each: distance(each, graph))
     if not ranked or distance(ranked[0], graph) > _FAR:
         return
     best = ranked[0]
     rivals = [distance(each, graph) for each in ranked[1:2]]
-    rivals += [distance(best, each) for each in nearby(best, graphs) if each is not graph]
+    rivals += [
+        distance(best, each)
+        for each in nearby(best, graphs)
+        if each is not graph and not _labels_contradict(best, each)
+    ]
     evidence = (
         "The graph hides its kernels, so this is inferred from duration: "
         f"a replay lasts {quantity(graph.mean('span_s'), 's')}, "
         f"and an eager iteration is busy for {quantity(best.mean('busy_s'), 's')}."
     )
-    if distance(best, graph) > _NEAR:
+    if len(namesakes) == 1:
+        found.applied.append(Match(best, graph, "inferred", f"{evidence} Their labels name the same work."))
+    elif best.run.inputs[0] != graph.run.inputs[0] and not _labels_overlap(best, graph):
+        found.offered.append(Match(best, graph, "inferred", f"{evidence} Nothing else ties the two files."))
+    elif distance(best, graph) > _NEAR:
         found.offered.append(Match(best, graph, "inferred", f"{evidence} That is too far apart to be sure."))
     elif min(rivals, default=math.inf) <= _FAR:
         found.offered.append(Match(best, graph, "inferred", f"{evidence} Another run lasts about as long."))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 
 from reportgen.analyses.captures.likeness import devices_differ
@@ -42,6 +43,10 @@ def _work(match: Match) -> str:
     return f"the {match.baseline.total_launches:,.0f}-kernel sequence" if kernels else match.baseline.label
 
 
+def _may_hold_a_loop(match: Match) -> bool:
+    return (match.candidate.mean("span_s") or 0.0) > 2 * (match.baseline.mean("span_s") or math.inf)
+
+
 def _caveats(match: Match, metrics: dict[str, PairedMetric]) -> Iterator[str]:
     eager, graph = match.baseline, match.candidate
     if graph.mean("launches") is None:
@@ -50,7 +55,9 @@ def _caveats(match: Match, metrics: dict[str, PairedMetric]) -> Iterator[str]:
             "gaps inside the graph are unknown. `nsys profile --cuda-graph-trace=node` measures both alike."
         )
         busy_s, span_s = eager.mean("busy_s"), graph.mean("span_s")
-        if busy_s and span_s and span_s < 0.99 * busy_s:
+        if _may_hold_a_loop(match):
+            yield "If a replay holds several eager iterations, state its launches_per_iteration for the eager run."
+        elif busy_s and span_s and span_s < 0.99 * busy_s:
             yield (
                 f"A replay is {quantity(busy_s - span_s, 's')} shorter than the eager kernels' busy time, which "
                 "removed gaps cannot explain. Tracing cost, overlap between nodes, caches or clocks might."
@@ -101,7 +108,7 @@ def _finding(group: Sequence[tuple[Pair, Match]]) -> Finding:
     partly = match.candidate.phase.mode == "mixed"
     text = f"{'A graph of part of the work' if partly else 'A graph'} {' and '.join(clauses)}."
     if any(each.candidate.mean("launches") is None for _, each in group):
-        text += " The tracing modes differ."
+        text += " A replay may hold several iterations." if _may_hold_a_loop(match) else " The tracing modes differ."
     elif len(group) == 1 and (idle := _idle_shares(match)):
         text += f" The GPU's idle share goes from {percent(idle[0], 0)} to {percent(idle[1], 0)}."
     return Finding(
@@ -126,5 +133,5 @@ def _clause(what: str, metric: PairedMetric) -> str:
     values = f"{quantity(metric.baseline, 's')} to {quantity(metric.candidate, 's')}"
     if abs(change) < _NO_CHANGE or paired.within_noise(metric):
         return f"makes no clear difference to {what} ({values})"
-    times = f", {factor(1 / (1 + change))} as fast" if -1 < change <= -1 / 3 else ""
-    return f"{'shortens' if change < 0 else 'lengthens'} {what} by {percent(abs(change))} ({values}{times}{paired.doubt(metric)})"
+    values += f", {factor(1 / (1 + change))} as fast" if -1 < change <= -1 / 3 else paired.doubt(metric)
+    return f"{'shortens' if change < 0 else 'lengthens'} {what} by {percent(abs(change))} ({values})"

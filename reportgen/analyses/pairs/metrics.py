@@ -7,21 +7,22 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from reportgen.analyses.intervals import welch_interval
+from reportgen.analyses.pairs.alignment import ADDITIVE
 from reportgen.analyses.pairs.workloads import Match, Workload
 from reportgen.model.formatting import counted
 from reportgen.model.metric import Metric
 from reportgen.model.results.pairs import PairedMetric
 
-# These add up over the iterations that a graph holds. Spans and gaps do not.
-_ADDITIVE = {"launches", "period_s", "busy_s", "kernel_s", "launch_calls_s"}
+# A change this small, from a single sample, is as likely noise.
+_SMALL = 0.1
 
 
 def paired_metrics(match: Match, always: tuple[str, ...]) -> dict[str, PairedMetric]:
     """Every metric that a side knows, and those in `always` even where neither does."""
     first, second = match.baseline.phase.metrics, match.candidate.phase.metrics
     if match.scale != 1:
-        first = {name: metric for name, metric in first.items() if name in _ADDITIVE}
-        second = {name: _divided(metric, match.scale) for name, metric in second.items() if name in _ADDITIVE}
+        first = {name: metric for name, metric in first.items() if name in ADDITIVE}
+        second = {name: _divided(metric, match.scale) for name, metric in second.items() if name in ADDITIVE}
     return {
         name: _paired(name, first.get(name), second.get(name)) for name in dict.fromkeys((*always, *first, *second))
     }
@@ -71,13 +72,19 @@ def within_noise(metric: PairedMetric) -> bool:
 
 
 def doubt(metric: PairedMetric) -> str:
-    """To follow a change that two samples a side cannot tell from noise."""
-    return ", which may be noise" if metric.interval and metric.interval[0] <= 0 <= metric.interval[1] else ""
+    """To follow a change in time that one or two samples a side cannot tell from noise."""
+    if metric.interval:
+        unsure = metric.interval[0] <= 0 <= metric.interval[1]
+    else:
+        unsure = metric.unit == "s" and 1 in metric.counts and abs(metric.change or 0.0) < _SMALL
+    return ", which may be noise" * unsure
 
 
 def iteration_caveats(*sides: Workload) -> Iterator[str]:
     for side in sides:
-        if side.phase.source == "whole run":
+        if side.regrouped:
+            yield side.regrouped
+        elif side.phase.source == "whole run":
             launches = counted(round(side.total_launches), "launch")
             yield f"Nothing repeats in {side.label}, so its {launches} are taken as one iteration."
         elif side.phase.source == "launch counts":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from reportgen.analyses.pairs.alignment import aligned
 from reportgen.analyses.pairs.graph_matching import scale_of
 from reportgen.analyses.pairs.workloads import Match, Workload
 from reportgen.model.config import PairSetting, matches_run
@@ -36,6 +37,10 @@ def _match(setting: PairSetting, workloads: Sequence[Workload]) -> Match | str:
         return candidate
     if baseline is candidate:
         return "both name the same run and phase"
+    if setting.kind == "graph" and (baseline.phase.mode, candidate.phase.mode) == ("graph", "eager"):
+        return "its baseline is the graph and its candidate the eager run; swap them"
+    if setting.kind == "fusion":
+        baseline, candidate = aligned(baseline, candidate)
     scale = scale_of(baseline, candidate) if setting.kind == "graph" else 1.0
     return Match(baseline, candidate, "measured", "reportgen.toml pairs them.", scale, stated=True)
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from reportgen.analyses.timing import work_share
 from reportgen.model.config import snippet
 from reportgen.model.names import identity
 from reportgen.model.results.kernels import Kernel
@@ -20,6 +21,13 @@ from reportgen.model.results.runs import RunResult
 class Workload:
     run: RunResult
     phase: Phase
+    # For iterations that were cut anew to suit a partner: the run's own phase, and what was done.
+    origin: Workload | None = None
+    regrouped: str = ""
+
+    @property
+    def original(self) -> Workload:
+        return self.origin or self
 
     @property
     def side(self) -> Side:
@@ -27,7 +35,7 @@ class Workload:
 
     @property
     def label(self) -> str:
-        return self.run.label if len(self.run.phases) == 1 else f"{self.run.label} ({self.phase.name})"
+        return self.run.label if len(self.run.phases) == 1 else f"{self.run.label} ({self.original.phase.name})"
 
     @cached_property
     def kernels(self) -> dict[str, Kernel]:
@@ -43,6 +51,19 @@ class Workload:
         for member in self.phase.members:
             counts[identity(names[member.kernel])] += member.launches
         return dict(counts)
+
+    @cached_property
+    def run_kernels(self) -> dict[str, Kernel]:
+        return {identity(kernel.name): kernel for kernel in self.run.kernels}
+
+    @cached_property
+    def outside(self) -> dict[str, Kernel]:
+        """The run's kernels that are in none of this phase's iterations."""
+        return {key: kernel for key, kernel in self.run_kernels.items() if key not in self.kernels}
+
+    @cached_property
+    def share(self) -> float:
+        return work_share(self.run, self.phase)
 
     @cached_property
     def total_launches(self) -> float:
@@ -69,7 +90,7 @@ class Match:
 
     def config(self, kind: str) -> str:
         def phase(side: Workload) -> str | None:
-            return side.phase.name if len(side.run.phases) > 1 else None
+            return side.original.phase.name if len(side.run.phases) > 1 else None
 
         return snippet(
             "pair",

@@ -31,8 +31,12 @@ class Phase(Struct, frozen=True, kw_only=True):
     name: str
     mode: Mode
     iterations: int
+    # Slow first iterations, which are in neither the count above nor any metric.
+    warm_ups: int = 0
     # What marks an iteration. `whole run` means that nothing repeats, and one iteration is assumed.
     source: IterationSource
+    # Whether other kernels are launched after its last iteration.
+    followed_by_others: bool = False
     # In order of first launch. Empty for a graph that was traced whole.
     members: tuple[Member, ...] = ()
     # Per iteration, by name: launches, span_s, busy_s, idle_within_s, idle_between_s, period_s, kernel_s,

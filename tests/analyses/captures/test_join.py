@@ -34,3 +34,9 @@ def test_a_choice_of_timings_is_left_to_the_user(tmp_path):
 def test_a_join_that_fits_nothing_is_a_warning(tmp_path):
     report = report_of(tmp_path, {"c.json": COUNTERS}, '[[join]]\ncounters = "c.json"\ntimings = "absent"')
     assert "[[join]]" in report.warnings[0].text
+
+
+def test_an_impossible_rate_means_another_size(tmp_path):
+    report = report_of(tmp_path, {"c.json": COUNTERS, "t.json": {"x": events([("stir<8>", 0.5)], 3)}})
+    assert counted_kernel(report).borrowed_time is None
+    assert "100 TB/s" in offers(report)[0].evidence

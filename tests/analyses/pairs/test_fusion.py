@@ -112,6 +112,14 @@ UNRELATED = {
     },
     "template variants": {"t.json": {"a": events([("f<1>", 5), ("f<2>", 5)], 4), "b": events([("f<3>", 5)], 4)}},
     "phases of one program": {"t.json": Trace().eager(FIVE_TIMED, 8).eager(TWO_TIMED, 8)},
+    "labels that name operations": {"c.json": {"layernorm": counters(FIVE), "transpose": counters(TWO, 3)}},
+    "two separate forms": {"c.json": {"one_separate": counters(FIVE), "two_separate": counters(TWO, 3)}},
+    "forward and backward": {
+        "t.json": Trace()
+        .eager([("norm_fwd", 9), ("stats_fwd", 9), ("act_fwd", 9)], 8)
+        .eager([("norm_stats_bwd", 9)], 8)
+    },
+    "a fused optimizer": {"t.json": Trace().eager(FIVE_TIMED, 8).eager([("fused_adam", 20)], 8)},
     "diffusion is no fusion": {
         "run.json": Trace().eager(FIVE_TIMED, 4),
         "run-diffusion.json": Trace().eager(TWO_TIMED, 4, blocks=9000),

@@ -76,3 +76,33 @@ def test_events_from_before_the_capture_are_left_out_and_counted(tmp_path):
     report = report_of(tmp_path, {"t.json": {"x": [early, *events(CHAIN, 4)], "y": events([(None, 59)], 4)}})
     assert both(report.graphs[0], "span_s") == approx((64 * US, 59 * US))
     assert [notice.text for notice in report.warnings] == ["t.json: 1 event from before the capture began is left out."]
+
+
+def test_labels_settle_what_durations_cannot(tmp_path):
+    captures = {
+        "separate_eager": events(CHAIN, 4),
+        "separate_graph": events([(None, 59)], 4),
+        "fused_eager": events([("whole", 45)], 4),
+        "fused_graph": events([(None, 46)], 4),
+    }
+    spans = sorted(both(pair, "span_s") for pair in report_of(tmp_path, {"t.json": captures}).graphs)
+    assert spans == [approx((45 * US, 46 * US)), approx((64 * US, 59 * US))]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"t.json": {"separate_eager": events(CHAIN, 4), "fused_graph": events([(None, 59)], 4)}},
+        {"a.json": {"weather": events(CHAIN, 4)}, "b.json": {"chess": events([(None, 59)], 4)}},
+    ],
+    ids=["contradicting labels", "nothing in common"],
+)
+def test_an_equal_duration_is_not_enough(tmp_path, files):
+    assert report_of(tmp_path, files).graphs == ()
+
+
+def test_a_pair_that_is_stated_backwards_is_refused(tmp_path):
+    config = 'infer_pairs = false\n[[pair]]\nkind = "graph"\nbaseline = "y"\ncandidate = "x"'
+    report = report_of(tmp_path, {"t.json": {"x": events(CHAIN, 4), "y": events([(None, 59)], 4)}}, config)
+    assert report.graphs == ()
+    assert "swap them" in report.warnings[0].text
