@@ -105,6 +105,7 @@ def _idle_finding(run: RunResult, split: TimeSplit, gpu: str, launches: int) -> 
         span_s, within_s = (phase.metrics[n].mean if n in phase.metrics else None for n in ("span_s", "idle_within_s"))
         if span_s and within_s is not None and work_share(run, phase) >= _MOST:
             share, scope = within_s / span_s, f"its one {quantity(span_s, 's')} iteration"
+            samples = counted(round(sum(member.launches for member in phase.members)), "launch")
             paused = paused and split.longest_idle_s < within_s
     explained = share >= _NOTABLE and not paused and split.unattributed_idle_s < idle_s / 2
     if share < _NOTABLE:
