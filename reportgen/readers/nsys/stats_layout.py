@@ -108,7 +108,9 @@ class Layout:
         if self.has("category", "operation"):
             return Report.MIXED
         about_kernels = "kern" in self.title.lower() or not _OTHER_TITLE.search(self.title)
-        plain = self.columns.keys() - _ROW_NUMBERS <= _SUMMARY_COLUMNS or "kern" in self.title.lower()
+        # nsys ends each row with the name, so a column after it is the user's own.
+        own = {name for name, index in self.columns.items() if index <= self.columns.get("name", index)}
+        plain = own - _ROW_NUMBERS <= _SUMMARY_COLUMNS or "kern" in self.title.lower()
         if self.has("name", "gridxyz", "blockxyz"):
             return Report.KERNELS_BY_SHAPE
         return Report.KERNELS if self.has("name") and about_kernels and plain else Report.OTHER

@@ -48,9 +48,10 @@ def _column(name: str) -> Column:
 def read(source: Source) -> list[Run]:
     header = _header(source)
     assert header, "the file was claimed"
-    # The name comes first. Its header is not looked up, since pasting often clips it.
-    columns = [_column(name) for name in header.names[1:]]
-    body = list(rows(source, header))
+    # The name comes first unless the columns were moved, and pasting often clips its header.
+    at = next((index for index, name in enumerate(header.names) if fold(name) in ("name", "ame")), 0)
+    columns = [_column(name) for index, name in enumerate(header.names) if index != at]
+    body = [(line, [*cells[at : at + 1], *cells[:at], *cells[at + 1 :]]) for line, cells in rows(source, header)]
     style = detect_style((bare_number(cell) for _, cells in body for cell in cells[1:]), header.delimiter)
     schema = Schema("nvvp-csv", "row", FIX)
     run = Run(records=len(body), kernels_in_launch_order=True)
@@ -88,6 +89,12 @@ def _launch(name: str, pairs: list[tuple[Column, str]], style: NumberStyle, line
     return record
 
 
+def _is_remark(column: Column, cell: str) -> bool:
+    """Words in a column that no analysis uses, such as one added in a spreadsheet."""
+    is_known = column.unit or column.key in _LAUNCH_COLUMNS or metrics.is_mapped(metrics.metric_name(column.label))
+    return not is_known and cell[:1].isalpha()
+
+
 def _dimensions(record: dict[str, Any], which: str) -> Dim3 | None:
     x, y, z = (record.get(key) for key in _DIMENSIONS[which])
     return (int(x), int(y or 1), int(z or 1)) if x else None
@@ -105,6 +112,9 @@ def _kernel(
     )
     values: dict[str, float] = {}
     for column, cell in pairs:
+        if _is_remark(column, cell):
+            kernel.raw[column.label] = cell
+            continue
         if column.key in _LAUNCH_COLUMNS or not (found := reading(cell, column.unit, style, line, column.label)):
             continue
         kernel.raw[column.label] = cell if found.unit == "level" else found.value

@@ -174,3 +174,8 @@ def test_a_broken_json_row_is_refused_with_its_line(read, old, new):
 def test_a_summary_that_pandas_saved_with_its_index(read):
     (run,) = read(",Time (%),Total Time (ns),Instances,Name\n0,100.0,2000000,1,shift\n")
     assert totals(run) == {"shift": (1, 2_000_000)}
+
+
+def test_a_column_added_after_the_name_changes_nothing(read):
+    (run,) = read('Time (%),Total Time (ns),Instances,Avg (ns),Name,Remarks\n100.0,600,3,200.0,"f(int, int)",slow\n')
+    assert [(kernel.name, kernel.launches) for kernel in run.kernels] == [("f(int, int)", 3)]

@@ -1,3 +1,6 @@
+import csv
+import io
+
 import pytest
 
 from reportgen.model.errors import InputError
@@ -42,3 +45,14 @@ def test_labels_map_onto_the_catalogue(read):
 def test_a_bad_row_is_named(read, old, new, message):
     with pytest.raises(InputError, match=message):
         read("details.csv", old, new)
+
+
+def test_columns_may_be_moved_or_added(read):
+    table = list(csv.reader(read.text("details.csv").splitlines()))
+    edited = io.StringIO()
+    csv.writer(edited).writerows(
+        [*row[::-1], "checked twice" if number else "Remarks"] for number, row in enumerate(table)
+    )
+    run = read("details.csv", text=edited.getvalue())
+    assert totals(run) == [(BLUR, 1, 4000), (SCALE, 1, 1000)]
+    assert run.kernels[0].raw["Remarks"] == "checked twice"
