@@ -8,7 +8,7 @@ from functools import lru_cache
 _DESCRIPTOR = re.compile(r"(?: ?\[clone \.kd\]| ?\(\.kd\)|\.kd)$")
 _TRANSFER = re.compile(
     r"MEMORY_COPY_\w+|(?:HOST|DEVICE)_TO_(?:HOST|DEVICE)|Copy(?:Host|Device)To(?:Host|Device)(?:2D)?|FillBuffer"
-    r"|async-copy|<barrier packet>"
+    r"|async-copy|<barrier packet>|Unknown command type"
 )
 # Libraries name their kernels alike (hipblaslt..., rocblas_...), so only the runtimes' own prefixes count.
 _HOST_CALL = re.compile(

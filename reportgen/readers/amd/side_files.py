@@ -33,7 +33,8 @@ def _find(source: Source) -> tuple[Header, str | None] | None:
         header = find_header(source, *required_columns)
         if header and not header.has("Function") and not (header.has(*columns.NAME) and header.has(*columns.DEVICE)):
             return header, reason
-    return None
+    header = find_header(source, "Dispatch_Id", "Counter_Name", "Counter_Value")
+    return (header, "counter readings that name no kernel") if header and not header.has(*columns.NAME) else None
 
 
 def read(source: Source) -> list[Run]:

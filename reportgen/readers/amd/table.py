@@ -14,7 +14,7 @@ from reportgen.readers.shared.numbers import detect_style
 from reportgen.readers.shared.picking import picker
 from reportgen.readers.shared.source import Source
 from reportgen.readers.shared.spans import check_span
-from reportgen.readers.shared.tables import Header, fold, rows
+from reportgen.readers.shared.tables import Header, fold, rows, with_name_rejoined
 from reportgen.validation import Schema
 
 NAME = ("Kernel_Name", "KernelName")
@@ -62,8 +62,12 @@ class Table:
 
     def _whole(self) -> Iterator[tuple[int, list[str]]]:
         """The rows, with a last one that is cut inside a quoted name as one that merely lacks cells."""
+        name_at = self.header.index(*NAME, "Name")
         try:
-            yield from rows(self._source, self.header)
+            for line, cells in rows(self._source, self.header):
+                # The first releases of rocprof left names unquoted.
+                is_wide = len(cells) > self.width and name_at is not None
+                yield line, with_name_rejoined(cells, name_at or 0, self.width) if is_wide else cells
         except InputError as error:
             last = max(number for number, text in self._source.lines() if text.strip())
             if error.place != f"line {last}":

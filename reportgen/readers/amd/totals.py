@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
@@ -54,6 +55,11 @@ def add_totals(run: Run, totals: Iterable[Total]) -> None:
             )
         else:
             others.append(name)
+    # A table lists a kernel once, so equal names were cut short. Where all repeat, several tables were put together.
+    rows = Counter(kernel.name for kernel in run.kernels)
+    if 1 in rows.values():
+        for kernel in run.kernels:
+            kernel.name_is_ambiguous = rows[kernel.name] > 1
     if others:
         reason = "totals of copies, allocations or whole domains, which are no kernels"
         run.exclusions.append(Exclusion(count=len(others), reason=reason, examples=tuple(others[:3])))

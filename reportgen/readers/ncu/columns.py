@@ -65,6 +65,9 @@ def _usual_name(metric: str) -> str:
     # Summed over the device, a counter is the same per multiprocessor and per sub-partition. That does not hold for
     # the roofline's `derived__` metrics, where `sm` marks a peak and `smsp` what was achieved.
     metric = re.sub(r"^sm__(?=sass_.*\.sum|inst_executed\w*\.sum$)", "smsp__", metric)
+    # On Pascal, names have no suffix.
+    metric = re.sub(r"^dram__(read|write)_bytes$", r"dram__bytes_\1.sum", metric)
+    metric = "gpu__time_duration.sum" if metric == "gpu__time_duration" else metric
     # Some Blackwell chips rename these.
     metric = re.sub(r"^(dram__(?:bytes|sectors))_op_", r"\1_", metric)
     return metric.replace("_tensor_subpipe_hmma", "_tensor_op_hmma")

@@ -24,6 +24,8 @@ _API_CALL = re.compile(r"cu(?:da)?[A-Z]\w*")
 _CALLS = ("calls", "calls(host)", "calls(device)")
 _HOST_SECTIONS = ("api calls", "openacc", "openmp")
 _REPEATED = "summary rows of kernels that another table lists"
+_IN_RANGE = "rows that repeat the totals within an NVTX range"
+_ONLY_RANGES = 'It has only the totals within NVTX ranges, which may overlap. Add the "Profiling result" above.'
 _LOST_RECORDS = re.compile(r"(\d+) records have invalid timestamps")
 _FAILED = re.compile(r"application (?:returned non-zero code|received signal) -?\d+")
 
@@ -36,6 +38,7 @@ class _Process:
         self.left_out: Counter[str] = Counter()
         self.trace, self.measurements = Trace(self.left_out), Measurements(self.left_out)
         self.totals: list[KernelRecord] = []
+        self.has_own_totals = False
         self.regions: dict[str, Region] = {}
         # The command line only tells programs apart, and is never reported.
         self.device = self.command = ""
@@ -53,8 +56,9 @@ class _Process:
         )
         self._schema.check({"name": name, "calls": calls, "time_s": time_s, "min_s": min_s, "max_s": max_s}, place)
         count = int(calls or 0)
+        self.has_own_totals |= not in_range
         if in_range and group != "range":
-            self.left_out["rows that repeat the totals within an NVTX range"] += 1
+            self.left_out[_IN_RANGE] += 1
         elif group != "gpu activities" and (group or _API_CALL.fullmatch(name)):
             if known := self.regions.get(name):
                 total_s = None if time_s is None or known.total_s is None else time_s + known.total_s
@@ -97,7 +101,8 @@ class _Process:
         run.device = ", ".join(dict.fromkeys(filter(None, devices))) or None
         run.exclusions = [Exclusion(count=count, reason=reason) for reason, count in self.left_out.items() if count]
         if not run.kernels and not (run.events and (run.events.gpu.activity == Activity.KERNEL).any()):
-            run.warnings.append(NO_KERNELS)
+            only_ranges = self.left_out[_IN_RANGE] and not self.has_own_totals
+            run.warnings.append(_ONLY_RANGES if only_ranges else NO_KERNELS)
         return run
 
 

@@ -11,7 +11,7 @@ from reportgen.model.errors import InputError
 from reportgen.readers.nvprof.values import FIX, bare_number, nvprof_unit
 from reportgen.readers.shared.numbers import NumberStyle, detect_style
 from reportgen.readers.shared.source import Source
-from reportgen.readers.shared.tables import DELIMITERS, fold, split
+from reportgen.readers.shared.tables import DELIMITERS, fold, split, with_name_rejoined
 
 Kind = Literal["summary", "trace", "metrics", "metric trace"]
 
@@ -56,7 +56,7 @@ class Table:
             cells = split(text, self.delimiter)
             while len(cells) > len(self.names) and not cells[-1]:
                 cells.pop()
-            return cells
+            return with_name_rejoined(cells, self.columns.get("name", 0), len(self.names))
         if self.kind == "summary" and (match := _SUMMARY_TEXT.fullmatch(text)):
             cells = [cell or "" for cell in match.groups()]
             if "calls(device)" not in self.columns:

@@ -81,6 +81,14 @@ def split(line: str, delimiter: str) -> list[str]:
     return list(map(str.strip, next(csv.reader([line], _dialect(delimiter)), [])))
 
 
+def with_name_rejoined(cells: list[str], at: int, width: int) -> list[str]:
+    """The cells of a row that is too wide only because the C++ name in column `at` has commas and no quotes."""
+    end = at + 1 + len(cells) - width
+    if end > at + 1 and re.search("[(<]", cells[at]) and re.search("[)>]", cells[end - 1]):
+        return [*cells[:at], ", ".join(cells[at:end]), *cells[end:]]
+    return cells
+
+
 @cache
 def _dialect(delimiter: str) -> Any:
     """Building one for each line would take as long as splitting it."""

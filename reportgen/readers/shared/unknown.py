@@ -18,6 +18,17 @@ _ARCHIVES = {
     b"BZh91AY": ("a bzip2 file", _UNPACK),
     GZIP_MAGIC: ("gzip within gzip", _UNPACK),
 }
+# What a profiler prints beside its results, by a mark that it holds.
+_NOT_THE_RESULTS = {
+    "==prof== report:": (
+        "this is Nsight Compute's progress log, and the results are in the report that it names.",
+        "Give that .ncu-rep, or export it with: ncu --import run.ncu-rep --csv --page raw --print-units base",
+    ),
+    "self cpu time total:": (
+        "this is PyTorch's table of operators, which does not tell kernels from the operators around them.",
+        'Export the trace with: prof.export_chrome_trace("trace.json")',
+    ),
+}
 
 
 def why_unclaimed(source: Source) -> InputError:
@@ -36,6 +47,9 @@ def why_unclaimed(source: Source) -> InputError:
         return InputError("the file is empty.", None, "Check that the tool ran to its end, and export again.")
     if source.head.startswith("version https://git-lfs"):
         return InputError("this is a Git LFS pointer, not the file itself.", None, "Fetch it with: git lfs pull")
+    for mark, (cause, fix) in _NOT_THE_RESULTS.items():
+        if mark in source.folded_head:
+            return InputError(cause, None, fix)
     if not is_json(source):
         return InputError("this text is in no known format.", None, _SEE_FORMATS)
     if source.head_is_whole:

@@ -21,3 +21,8 @@ def test_a_shifted_row_cannot_leak_the_host_name(read):
 
 def test_copies_are_counted(read):
     assert sum(left_out(read("memory_copy_trace.csv")).values()) == 1
+
+
+def test_counters_that_name_no_kernel_are_counted_and_left_out(tmp_path):
+    run = FixtureRuns("rocprof-side-file", tmp_path)("", text="Dispatch_Id,Counter_Name,Counter_Value\n1,SQ_WAVES,64\n")
+    assert [(each.reason, each.count) for each in run.exclusions] == [("counter readings that name no kernel", 1)]

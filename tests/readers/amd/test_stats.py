@@ -47,3 +47,17 @@ def test_missing_rows_are_noticed(read):
 def test_a_row_without_calls_is_refused(read):
     with pytest.raises(InputError, match="line 2, calls"):
         read("v3.csv", ",2,8000", ",,8000")
+
+
+def test_names_without_quotes_keep_their_commas(read):
+    header = '"Name","Calls","TotalDurationNs","AverageNs","Percentage"\n'
+    run = read("", text=header + "stir<float, 4u>(float*, int),2,900,450,100.0\nUnknown command type,4,0,0,0.0\n")
+    assert totals(run) == [("stir<float, 4u>(float*, int)", 2, 900)]
+    with pytest.raises(InputError, match="more than"):
+        read("", text=header + "stir(int),2,900,450,100,0\n")
+
+
+def test_rows_whose_names_were_cut_alike_stay_apart(read):
+    rows = "Name,Calls,TotalDurationNs\neach<128,2,900\npour,1,50\neach<128,1,70\n"
+    assert [kernel.name_is_ambiguous for kernel in read("", text=rows).kernels] == [True, False, True]
+    assert not any(kernel.name_is_ambiguous for kernel in read("", text=rows + rows).kernels)

@@ -230,3 +230,9 @@ def test_a_whole_set_of_samples_is_its_own_total(tmp_path):
     samples |= {"smsp__pcsamp_warps_issue_stalled_wait": 600, "smsp__pcsamp_warps_issue_stalled_drain": 200}
     stalls = run_with(tmp_path, samples | {"smsp__pcsamp_sample_count": 400}).kernels[0].stalls
     assert (stalls["wait"], stalls["drain"]) == approx((0.75, 0.25))
+
+
+def test_names_without_a_suffix(tmp_path):
+    metrics = {"gpu__time_duration": (2, "ms"), "dram__read_bytes": (3, "Kbyte"), "dram__write_bytes": (1, "Kbyte")}
+    [kernel] = run_with(tmp_path, metrics).kernels
+    assert (kernel.total_s, kernel.counters["dram_bytes"]) == approx((2e-3, 4000))

@@ -171,3 +171,13 @@ def test_one_program_run_once_for_each_metric_is_one_run(read):
 @pytest.mark.parametrize("second", [("dram_read_bytes", 310), ("dram_write_bytes", 100, "./app 128")])
 def test_a_repeated_metric_or_another_command_is_another_run(read, second):
     assert len(read.all("", text=one_metric("dram_read_bytes", 300) + one_metric(*second))) == 2
+
+
+def test_a_text_summary_that_was_turned_into_csv_without_quotes(read):
+    run = read("", text=f"Time(%),Time,Calls,Avg,Min,Max,Name\n100.00%,3.0ms,2,1.5ms,1.0ms,2.0ms,{BLUR}\n")
+    assert totals(run) == [(BLUR, 2, 3_000_000)]
+
+
+def test_the_totals_of_ranges_alone_are_not_called_a_capture_without_kernels(read):
+    ranges = read.text("summary-nvtx.txt").partition("NVTX result:")
+    assert "only the totals within NVTX ranges" in read("", text=f"==1== {ranges[1]}{ranges[2]}").warnings[0]

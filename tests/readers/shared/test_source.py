@@ -103,3 +103,11 @@ def test_what_a_log_puts_before_every_line_is_taken_off(source, prefix):
 @pytest.mark.parametrize("text", ["0: a\n1: b\n0: c\n", "0: a\nb\n0: c\n", "0: 1.5\n"])
 def test_labels_that_are_not_one_ranks_stay(source, text):
     assert source(text.encode()).head == text
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [(b"==PROF== Report: run.ncu-rep\n", "ncu --import"), (b"Self CPU time total: 1.0ms\n", "export_chrome_trace")],
+)
+def test_what_a_profiler_prints_beside_its_results_points_to_them(source, text, advice):
+    assert advice in why_unclaimed(source(text)).fix
