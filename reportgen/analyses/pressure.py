@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from reportgen.model.catalogue import CATALOGUE
@@ -17,6 +18,8 @@ BUSY = 0.6
 _DOMINANT_STALL = 0.3
 # A unit accounts for its side's overall figure from this share of it on.
 _ACCOUNTS_FOR = 0.95
+
+_share = attrgetter("share")
 
 
 class DeviceUnit(NamedTuple):
@@ -125,8 +128,9 @@ def _overall_sides(by_stem: dict[str, Load]) -> list[Load]:
 
 def largest_stall(kernel: Kernel) -> Stall | None:
     """The largest true stall, if no reason that was not collected can be larger."""
-    stall = max((s for s in kernel.stalls if describe(s.reason).is_stall), key=lambda s: s.share, default=None)
-    uncollected = 1 - sum(s.share for s in kernel.stalls)
+    by_share = sorted(kernel.stalls, key=_share, reverse=True)
+    stall = next((s for s in by_share if describe(s.reason).is_stall), None)
+    uncollected = 1 - sum(map(_share, kernel.stalls))
     return stall if stall and stall.share >= uncollected else None
 
 

@@ -4,17 +4,24 @@ from __future__ import annotations
 
 import csv
 import io
+import math
+from typing import Any
 
 from reportgen.render.table import CHANGE, Cell, Column, Table, Value, value_of
 
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@")
+# Most columns of a large table hold only these, which need no look at each cell.
+_BARE_NUMBERS = {int, float, type(None)}
 
 
 def csv_bytes(table: Table) -> bytes:
     columns: list[list[Value]] = []
     for index, column in enumerate(table.columns):
-        cells = [row[index] for row in table.rows]
+        cells: list[Any] = [row[index] for row in table.rows]
+        if set(map(type, cells)) <= _BARE_NUMBERS and math.isfinite(sum(filter(None, cells))):
+            columns.append([_as_text(_heading(column)), *cells])
+            continue
         values = [_as_text(value) if isinstance(value := value_of(cell), str) else value for cell in cells]
         if any(isinstance(cell, Cell) and cell.unit for cell in cells):
             units = [_unit_name(cell.unit if isinstance(cell, Cell) and cell.unit else column.unit) for cell in cells]

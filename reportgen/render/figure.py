@@ -35,8 +35,9 @@ def bokeh_script() -> str:
 @contextmanager
 def figure_built_ahead() -> Iterator[None]:
     """Have another process build the figure meanwhile: importing Bokeh takes as long as all else in a small report."""
+    script = f"import gc; gc.disable(); import {__name__} as figure; print(figure.figure_json(), flush=True)"
     # With -P and this process's own path, it imports the same Bokeh, and nothing from the working folder.
-    command = [sys.executable, "-P", "-c", f"import {__name__} as figure; print(figure.figure_json())"]
+    command = [sys.executable, "-P", "-c", script]
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     quiet = subprocess.DEVNULL
     builder = None

@@ -36,8 +36,8 @@ def details_data(runs: Sequence[RunResult], context: Context) -> dict[str, objec
 
 def _run(run: RunResult, context: Context) -> dict[str, object]:
     batches = (run.kernels[first : first + BATCH] for first in range(0, len(run.kernels), BATCH))
-    # zlib releases the interpreter's lock, so one batch is packed while the next is made.
-    with ThreadPoolExecutor(1) as beside:
+    # zlib releases the interpreter's lock, so batches are packed while the next is made.
+    with ThreadPoolExecutor(2) as beside:
         packed = list(beside.map(packed_text, (msgspec.json.encode(_batch(batch, run, context)) for batch in batches)))
     return {
         "id": run.id,
