@@ -9,6 +9,8 @@ from typing import NamedTuple
 _BRACKET_OR_COMMA = re.compile(r"->|[<>()\[\]{},]")
 _OPENING = re.compile(r"[<(]")
 _ANONYMOUS = re.compile(r"\(anonymous namespace\)::|<unnamed>::|unnamed>::")
+# What follows the parameters of the function in which a kernel's class is defined.
+_LOCAL_CLASS = re.compile(r"\)::\w+::\w+[<(]")
 _CAST = re.compile(r"\((?:unsigned |signed )?(?:int|long|long long|short|char|bool)\)(?=-?\d)")
 _INTEGER = re.compile(r"(?:\([\w ]+\))?(-?\d+)[uUlL]*")
 
@@ -61,7 +63,7 @@ def parse(name: str) -> Signature:
             # Brackets that more of the name follows belong to a class or to the return type.
             base, arguments = _continued(base, words), []
         end, items = _group_end(text, opening.start())
-        if opening[0] == "(":
+        if opening[0] == "(" and not (end and _LOCAL_CLASS.match(text, end)):
             parameters = None if end is None else text[opening.end() : end]
             return Signature(_without_return_type(base or text), tuple(arguments), parameters)
         if end is None:

@@ -50,3 +50,7 @@ def test_short_names_are_unique_and_short(names):
 def test_a_type_that_is_only_called_traits_is_named_after_its_namespace():
     name = "void lib::gemm::kernel<lib::implicit_gemm::backward_data::Kernel_traits<float, 128, 64> >(T1::Params)"
     assert short_names([name]) == {name: "backward_data"}
+
+
+def test_a_kernel_of_a_class_inside_a_function_is_not_that_function():
+    assert parse("step(Model*, int)::Writer::run(float*)") == ("step::Writer::run", (), "float*", True)
