@@ -3,7 +3,9 @@
   const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
   const timeline = () => document.querySelector(".timeline-view figure").chart;
   // A timeline's chart is drawn empty first, and filled once its events are unpacked.
-  const DRAWN = "figure[data-drawn]:not(.timeline-view:not([data-filled]) > *)";
+  const DRAWN = "[data-drawn]:not(.timeline-view:not([data-filled]) > *)";
+  // On the timeline's page, only the timeline counts.
+  const CHART = location.pathname.endsWith("/timeline.html") ? ".timeline-view > figure" : "figure";
 
   window.bench = {
     drawnAt: new Promise((done) => {
@@ -11,9 +13,9 @@
       const observer = new MutationObserver((changes) => {
         // Charts are drawn as they come into view, and the first may be far down the page.
         if (changes.some((change) => change.attributeName === "data-ready")) {
-          [...document.querySelectorAll("figure.chart")].find((each) => each.checkVisibility())?.scrollIntoView({ block: "nearest" });
+          [...document.querySelectorAll(CHART)].find((each) => each.checkVisibility())?.scrollIntoView({ block: "nearest" });
         }
-        if (!document.querySelector(DRAWN)) return;
+        if (!document.querySelector(CHART + DRAWN)) return;
         observer.disconnect();
         done(painted());
       });
