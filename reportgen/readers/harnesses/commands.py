@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -25,9 +26,14 @@ def to_benchmarks(commands: list[Command]) -> list[Benchmark]:
     templates = [_templates(text, command.parameters) for text, command in zip(texts, commands, strict=True)]
     fits = Counter(template for choices in templates for template in choices)
     uses = Counter(texts)
+    names = {name for command in commands for name in command.parameters}
+    versions = {name for name in names if _holds_versions(name, commands)}
     benchmarks = []
     for command, text, choices in zip(commands, texts, templates, strict=True):
-        parameters = {name: results.parameter_value(value) for name, value in sorted(command.parameters.items())}
+        parameters = {
+            name: value if name in versions else results.parameter_value(value)
+            for name, value in sorted(command.parameters.items())
+        }
         # A parameter that only --prepare or --setup uses leaves the commands alike.
         values = ", ".join(f"{name} = {value}" for name, value in parameters.items())
         benchmarks.append(
@@ -40,6 +46,12 @@ def to_benchmarks(commands: list[Command]) -> list[Benchmark]:
             )
         )
     return results.uniquely_named(benchmarks)
+
+
+def _holds_versions(name: str, commands: list[Command]) -> bool:
+    """3.10 beside 3.9 is a later version, and no smaller number."""
+    values = [command.parameters[name] for command in commands if name in command.parameters]
+    return all(any(re.fullmatch(form, value) for value in values) for form in (r"[1-9]\d*\.[1-9]0", r"[1-9]\d*\.[6-9]"))
 
 
 def _templates(text: str, parameters: dict[str, str]) -> list[str]:

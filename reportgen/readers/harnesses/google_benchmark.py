@@ -34,6 +34,7 @@ _BOOKKEEPING = {
 _OPTIONS = {"min_time", "min_warmup_time", "iterations", "repeats"}
 _DEVICE_KEYS = ("gpu_name", "gpu_model", "device_name", "cpu_model", "cpu_brand", "cpu_name")
 _AGGREGATE_SUFFIX = re.compile(r"(.+)_(mean|median|stddev|cv)", re.DOTALL)
+_CLOCK = re.compile(r"(?:/process_time)?(?:/real_time|/manual_time)?$")
 _NAMED_ARGUMENT = re.compile(r"([^:<>()]+):([^:<>()]+)")
 
 
@@ -85,13 +86,20 @@ def read(source: Source) -> list[Run]:
             left_out["aggregate rows with no mean or median"] += [row["name"] for row in group.aggregates.values()]
     run = Run(
         device=next((context[key] for key in _DEVICE_KEYS if context.get(key) and isinstance(context[key], str)), None),
-        benchmarks=results.uniquely_named(benchmarks),
+        benchmarks=results.uniquely_named(_without_clocks(benchmarks)),
         records=len(rows),
         warnings=_warnings(context, left_out, bool(rows)),
     )
     for reason, names in left_out.items():
         run.exclusions += results.excluded(reason, list(dict.fromkeys(names)), len(names))
     return [run]
+
+
+def _without_clocks(benchmarks: list[Benchmark]) -> list[Benchmark]:
+    """`/real_time` says how a family was timed, and stays only where that tells two families apart."""
+    plain = {benchmark.family: _CLOCK.sub("", benchmark.family) for benchmark in benchmarks}
+    uses = Counter(plain.values())
+    return [replace(one, family=plain[one.family]) if uses[plain[one.family]] == 1 else one for one in benchmarks]
 
 
 def _stem(name: str) -> str:

@@ -61,7 +61,7 @@ def read(source: Source) -> list[Run]:
             roofline = find_roofline([])
         run.roofs += roofline.roofs
         run.points += roofline.points
-        run.warnings += roofline.warnings
+        run.exclusions += excluded("noisy timings of roofs, whose other timing was kept", roofline.noisy)
         for result in results:
             if result.key in roofline.used:
                 continue
@@ -76,7 +76,7 @@ def read(source: Source) -> list[Run]:
     run.warnings += unknown_unit_warnings(units) + _entry_warnings(segments)
     examples = [f"{result.key} ({result.place})" for result in unused]
     reason = "settings, words and figures that the file derives from its other results"
-    run.exclusions = excluded(reason, examples, sum(result.entries for result in unused))
+    run.exclusions += excluded(reason, examples, sum(result.entries for result in unused))
     return [run]
 
 

@@ -13,18 +13,27 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reportgen.model.formatting import listed, percent
+from reportgen.model.formatting import percent
 from reportgen.model.metric import Metric
+from reportgen.model.noise import is_noisy
 from reportgen.model.results.rooflines import MeasuredPoint, Roof
 from reportgen.readers.harnesses.keyed_results import Result
 
-NOISY_CV = 0.05
-
-_KEY = re.compile(r"(?P<stem>.+?)(?:_(?P<threads>\d{1,6})t)?(?:_(?P<timing>before|after))?", re.IGNORECASE)
+_UNIT_WORD = r"(?:_(?:[gt]flops|gbp?s))?"
+_KEY = re.compile(
+    rf"(?P<stem>.+?){_UNIT_WORD}(?:_(?P<threads>\d{{1,6}}(?:t|_?threads?)|(?:t|threads_?)\d{{1,6}}))?{_UNIT_WORD}"
+    r"(?:_(?P<timing>before|after))?",
+    re.IGNORECASE,
+)
 _LEVEL = re.compile(r"(.+)_(l[123])", re.IGNORECASE)
 _INTENSITY = re.compile(r"(.+?)(?:_(?:ai|oi|(?:arithmetic_|operational_)?intensity))?", re.IGNORECASE)
 _BANDWIDTH_WORD = re.compile(r"^(?:bw|bandwidth)_|_(?:bw|bandwidth)$", re.IGNORECASE)
 _ROOF_WORDS = {"peak", "roof", "ceiling", "bw", "bandwidth"}
+_BANDWIDTH_KERNELS = {"copy", "scale", "add", "triad", "stream", "read", "write"}
+_PRECISION_WORDS = {
+    "fp64": "fp64", "f64": "fp64", "dp": "fp64", "double": "fp64", "fp32": "fp32", "f32": "fp32", "sp": "fp32",
+    "float": "fp32", "fp16": "fp16", "f16": "fp16", "half": "fp16",
+}  # fmt: skip
 
 
 class _Key(NamedTuple):
@@ -44,7 +53,8 @@ class KeyedRoofline:
     points: list[MeasuredPoint] = field(default_factory=list)
     # The keys of the results that these were made from.
     used: set[str] = field(default_factory=set)
-    warnings: list[str] = field(default_factory=list)
+    # Timings of roofs that were noisy, and are not the ones kept.
+    noisy: list[str] = field(default_factory=list)
 
 
 def find_roofline(results: list[Result]) -> KeyedRoofline:
@@ -61,19 +71,20 @@ def find_roofline(results: list[Result]) -> KeyedRoofline:
         return KeyedRoofline()
 
     linked = {point.memory_roof for point in found.points} - {None}
-    noisy: list[str] = []
+    kernels = {point.name for point in found.points}
     for key, timings in candidates.items():
+        # The bandwidth that a kernel reached would put it at 100% of its roof.
+        if (name := _BANDWIDTH_WORD.sub("", key.stem)) in kernels and name not in linked | _BANDWIDTH_KERNELS:
+            continue
         if set(timings) != {""} or _ROOF_WORDS & set(key.stem.lower().split("_")) or key.stem in linked:
             roof = _roof(key, timings)
             found.roofs.append(roof)
-            found.used.update(timing.result.key for timing in timings.values())
-            noisy += [
+            found.noisy += [
                 f"{timing.result.key} (cv {percent(timing.metric.cv)})"
                 for timing in timings.values()
-                if timing.value != roof.value and (timing.metric.cv or 0) > NOISY_CV
+                if timing.value != roof.value and is_noisy(timing.metric)
             ]
-    if noisy:
-        found.warnings.append(f"Roof timings that were noisy, and are not the ones kept: {listed(noisy)}.")
+            found.used.update(timing.result.key for timing in timings.values())
     _link(found, linked)
     return found
 
@@ -82,7 +93,8 @@ def _split(result: Result) -> tuple[_Key, str]:
     match = _KEY.fullmatch(result.key)
     if match is None:
         return _Key(result.key, None), ""
-    return _Key(match["stem"], int(match["threads"] or 0) or None), (match["timing"] or "").lower()
+    threads = int(re.sub(r"\D", "", match["threads"] or "0"))
+    return _Key(match["stem"], threads or None), (match["timing"] or "").lower()
 
 
 def _intensities(results: list[Result]) -> dict[_Key, tuple[Result, float]]:
@@ -144,19 +156,26 @@ def _roof(key: _Key, timings: dict[str, _Timing]) -> Roof:
 
 def _link(found: KeyedRoofline, linked: set[str | None]) -> None:
     """Name each point's compute roof, and mark the roofs that judge no point."""
-    peaks: dict[int | None, Roof] = {}
+    peaks: dict[int | None, dict[str | None, Roof]] = defaultdict(dict)
     for roof in sorted((roof for roof in found.roofs if roof.kind == "compute"), key=lambda roof: roof.value):
-        peaks[roof.threads] = roof
-    found.points = [
-        replace(point, compute_roof=peaks[point.threads].name) if point.threads in peaks else point
-        for point in found.points
-    ]
+        peaks[roof.threads][_precision(roof.name)] = roof
+    found.points = [replace(point, compute_roof=_peak_for(point, peaks[point.threads])) for point in found.points]
     found.roofs = [
-        replace(roof, auxiliary=roof is not peaks[roof.threads])
+        replace(roof, auxiliary=roof is not peaks[roof.threads][_precision(roof.name)])
         if roof.kind == "compute"
         else replace(roof, auxiliary=bool(linked) and roof.name not in linked and not _is_cache(roof))
         for roof in found.roofs
     ]
+
+
+def _precision(name: str) -> str | None:
+    return next((_PRECISION_WORDS[word] for word in name.lower().split("_") if word in _PRECISION_WORDS), None)
+
+
+def _peak_for(point: MeasuredPoint, peaks: dict[str | None, Roof]) -> str | None:
+    """Among peaks of several precisions, only the point's own name can choose."""
+    peak = next(iter(peaks.values())) if len(peaks) == 1 else peaks.get(_precision(point.name)) or peaks.get(None)
+    return peak.name if peak else None
 
 
 def _is_cache(roof: Roof) -> bool:

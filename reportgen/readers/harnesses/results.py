@@ -95,7 +95,8 @@ def metric_name(unit: str | None) -> str:
         return "value"
     if unit in _METRIC_WORDS:
         return _METRIC_WORDS[unit]
-    return "time" if unit.startswith("s/") else "throughput" if unit.endswith("/s") else "value"
+    per = _METRIC_WORDS.get(unit.partition("/")[0]) if unit.startswith(("s/", "cycle/")) else None
+    return per or ("throughput" if unit.endswith("/s") else "value")
 
 
 def uniquely_named(benchmarks: Sequence[Benchmark]) -> list[Benchmark]:

@@ -45,10 +45,13 @@ def number_style(columns: list[Column], lines: Sequence[int], delimiter: str) ->
 def failed_rows(columns: list[Column]) -> set[int]:
     failed = set()
     for column in (column for column in columns if column.role == "status"):
-        zero_is_good = re.search("exit|return|error|failed", column.key) is not None
+        zero_is_good = re.search("exit|return|error|failed|skipped", column.key) is not None
         for row, cell in enumerate(column.cells):
             if zero_is_good or (column.key == "status" and cell.lstrip("-").isdecimal()):
                 is_bad = cell.lower() not in ("", *_NO)
+            elif cell.lower().startswith("skip"):
+                # Where only the check was skipped, the time stands.
+                is_bad = column.key in ("status", "result")
             else:
                 is_bad = has_failed(cell) or cell.lower() in _NO
             if is_bad:

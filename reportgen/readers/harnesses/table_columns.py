@@ -21,7 +21,7 @@ MOST_DISTINCT_SETTINGS = 0.75
 _BY_NAME: dict[Role, str] = {
     "ignored": r"host(_?name)?|node(_?name)?|machine|user(_?name)|author|date(_?time)?|time_?stamp"
     r"|notes?|comments?|remarks?|description|pid|uuid|error_message",
-    "repeat": r"(run|rep|repeat|repetition|trial|sample|iter|iteration)(_(id|no|nr|num|number|index|idx))?|seed",
+    "repeat": r"(run|rep|repeat|repetition|trial|sample|iter|iteration|epoch)(_(id|no|nr|num|number|index|idx))?|seed",
     "status": r"status|ok|passed|success|correct|valid|verified|exit_?(code|status)|return_?code|error_occurred|failed",
     "unit": r"(time_)?units?",
     "metric": r"(metric|counter|measure|quantity)(_name)?",
@@ -32,6 +32,7 @@ _BY_NAME: dict[Role, str] = {
 _INDEX = re.compile(r"|index|idx|id|row|unnamed_\d+")
 _SETTING = re.compile(
     r"(?:^|_)(?:unroll\w*|(?:n|num)?(?:thread|warp|stage|worker|core|stream|block|tile|chunk|element|row|col)s?"
+    r"|processes|n?procs|np|ranks|gpus"
     r"|(?:block|tile|batch|grid)?(?:size|dim)|len|length|batch|seq|seqlen|ctx|factor|stride|width|window|ilp)(?:_|$)"
     r"|^(?:[mnk]|n[xyz]|uf|delay|sleep|interval|timeout)$"
 )
@@ -44,6 +45,10 @@ _FAILURE = re.compile(
     r"|incorrect|mismatch|unsupported",
     re.IGNORECASE,
 )
+_PASS = re.compile(r"pass(ed)?|ok|success|correct|valid|verified|match", re.IGNORECASE)
+_FLAG = re.compile(r"true|false|yes|no", re.IGNORECASE)
+# A flag under `check` or `verify` may only say whether the check was run.
+_VERDICT = re.compile(r"(\w+_)?(correct(ness)?|valid|passed|match(es)?)|pass|(is_)?skipped")
 # Two numbers that lost the delimiter between them. A version number has fewer digits.
 _FUSED = re.compile(r"[-+]?\d+\.\d{4,}[-+]?\d*\.\d+")
 _CLOCK = re.compile(r"\d\d:\d\d:\d\d")
@@ -108,6 +113,8 @@ def _own_role(column: Column, is_first: bool, has_spread: bool) -> Role | None:
     role = _named_role(key)
     if role == "count" or (key == "count" and has_spread):
         return "count" if has_spread and is_numeric and is_whole else None
+    if _holds_verdicts(column, cells):
+        return "status"
     # `kernel` and `run` also head columns of times.
     if role in ("ignored", "status", "unit") or (role and (not is_numeric or (role == "repeat" and is_whole))):
         return role
@@ -132,6 +139,12 @@ def _own_role(column: Column, is_first: bool, has_spread: bool) -> Role | None:
     # `cpu` and `gpu` also head columns of times.
     repeats = len(cells) <= MOST_DISTINCT_SETTINGS * len(column.cells)
     return "parameter" if _CHOICE.fullmatch(key) and is_whole and repeats else None
+
+
+def _holds_verdicts(column: Column, cells: set[str]) -> bool:
+    """Whether it says of each row if its answer was right. `cells` lacks the words for a failure."""
+    is_flags = _VERDICT.fullmatch(column.key) is not None and all(map(_FLAG.fullmatch, cells))
+    return bool(cells) and (is_flags or all(map(_PASS.fullmatch, cells)))
 
 
 def _is_named_result(column: Column, is_first: bool, is_whole: bool) -> bool:

@@ -57,3 +57,8 @@ def test_old_aggregates_are_known_by_their_suffix_and_siblings(read):
 def test_a_bad_row_is_named(read, old, new, message):
     with pytest.raises(InputError, match=message):
         read("old-aggregates.json", old, new)
+
+
+def test_the_clock_is_no_part_of_a_family(read):
+    dot = read("repetitions.json", "BM_dot/unroll:1", "BM_dot/unroll:1/manual_time").benchmarks[0]
+    assert (dot.name, dot.family) == ("BM_dot/unroll:1/manual_time", "BM_dot")

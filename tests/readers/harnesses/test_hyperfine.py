@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from pytest import approx
 
@@ -54,3 +56,10 @@ def test_the_csv_gives_statistics_without_a_count(read_csv):
 def test_a_bad_csv_row_is_named(read_csv, old, new, message):
     with pytest.raises(InputError, match=message):
         read_csv("parameters.csv", old, new)
+
+
+@pytest.mark.parametrize(("given", "values"), [(["3.9", "3.10"], ["3.9", "3.10"]), (["1.10", "1.25"], [1.1, 1.25])])
+def test_versions_stay_text(read, given, values):
+    results = [{"command": f"app {text}", "mean": 1, "stddev": 0.1, "parameters": {"x": text}} for text in given]
+    run = read("parameters.json", text=json.dumps({"results": results}))
+    assert [one.parameters["x"] for one in run.benchmarks] == values

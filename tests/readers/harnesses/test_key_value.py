@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from pytest import approx
 
@@ -41,3 +43,27 @@ def test_an_unknown_unit_and_a_duplicate_key_are_named(read):
 def test_a_negative_duration_is_refused(read):
     with pytest.raises(InputError, match=r'results\[1\]: "chase" holds -80'):
         read("latencies.json", '"80"', '"-80"')
+
+
+def keyed(read, rates, intensities, bandwidths):
+    given = ((rates, "GFLOP/s"), (intensities, "flop/B"), (bandwidths, "GB/s"))
+    results = [{"key": key, "value": value, "unit": unit} for values, unit in given for key, value in values.items()]
+    return read("roofline.json", text=json.dumps({"results": results}))
+
+
+@pytest.mark.parametrize("suffix", ["_8t", "_t8", "_8threads", "_gflops_8t", "_8t_gflops"])
+def test_thread_counts_and_units_in_keys(read, suffix):
+    run = keyed(read, {f"peak{suffix}": 90, f"spmv{suffix}": 3}, {"spmv_ai": 0.25}, {})
+    assert [(point.name, point.threads, point.compute_roof) for point in run.points] == [("spmv", 8, "peak")]
+
+
+def test_a_kernels_own_bandwidth_is_no_roof(read):
+    run = keyed(read, {"peak": 90, "axpy": 3}, {"axpy_ai": 0.25}, {"axpy_bw": 12, "dram_bw": 20})
+    assert [roof.name for roof in run.roofs] == ["peak", "dram"]
+
+
+def test_a_point_is_judged_by_the_peak_of_its_precision(read):
+    rates = {"peak_fp32": 100, "peak_fp64": 50, "gemm_double": 45, "fft": 10}
+    run = keyed(read, rates, {"gemm_double_ai": 50, "fft_ai": 2}, {})
+    assert [point.compute_roof for point in run.points] == ["peak_fp64", None]
+    assert not any(roof.auxiliary for roof in run.roofs)

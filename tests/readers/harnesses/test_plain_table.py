@@ -239,3 +239,17 @@ def test_a_table_past_a_limit_is_refused(read, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 3)
     with pytest.raises(InputError, match=r"more than 3 .* the limit"):
         read("long.csv")
+
+
+@pytest.mark.parametrize(
+    ("heading", "good", "bad"), [("check", "PASS", "FAIL"), ("cmp", "OK", "MISMATCH"), ("is_correct", "True", "False")]
+)
+def test_a_row_with_a_wrong_answer_is_left_out(table, heading, good, bad):
+    run = table(f"unroll,time_us,{heading}|1,90,{good}|2,50,{good}|4,1,{bad}")
+    assert [one.parameters for one in run.benchmarks] == [{"unroll": 1}, {"unroll": 2}]
+    assert run.warnings == ["Left out as failed: line 4."]
+
+
+@pytest.mark.parametrize("cells", [("PASS", "skipped"), ("true", "false")])
+def test_a_row_that_was_not_checked_stands(table, cells):
+    assert len(table(f"size,time_us,check|1,90,{cells[0]}|2,50,{cells[1]}").benchmarks) == 2
