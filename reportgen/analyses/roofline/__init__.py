@@ -37,9 +37,9 @@ def analyze(runs: Sequence[RunResult], config: Config) -> Outcome[Roofline]:
     found.sort(key=lambda pair: -any(point.bound for roofline in pair[1] for point in roofline.points))
     with_roofs = sum(any(roofline.roofs for roofline in rooflines) for _, rooflines in found)
     for run, rooflines in found:
-        prefix = f"{run.label}: " if with_roofs > 1 else ""
+        place = run.label if with_roofs > 1 else ""
         outcome.results += rooflines
-        outcome.findings += [structs.replace(each, text=prefix + each.text) for each in Findings(run, rooflines)]
+        outcome.findings += Findings(run, rooflines, place)
         outcome.warnings += warnings_for(run, rooflines)
     outcome.findings = sorted(outcome.findings, key=lambda finding: -finding.weight)[:_MOST_FINDINGS]
     return outcome

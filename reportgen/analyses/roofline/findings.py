@@ -17,13 +17,16 @@ _AT_ROOF = 0.8
 _FAR_ABOVE = 1.1
 _NO_FASTER = 1.05
 _MINOR_SHARE = 0.1
+_UNCOUNTED = "tensor work not counted"
 _BOUNDS = ("memory", "compute")
 
 
 class Findings:
     """Iterates over the findings. They rest on the roofline with most threads, but for what changes with threads."""
 
-    def __init__(self, run: RunResult, rooflines: Sequence[Roofline]) -> None:
+    def __init__(self, run: RunResult, rooflines: Sequence[Roofline], place: str) -> None:
+        """`place` names the run, where the report has several."""
+        self.place = place
         self.run, self.rooflines, self.last = run, rooflines, rooflines[-1]
         self.primary = [point for point in self.last.points if point.primary]
         self.judged = [point for point in self.primary if point.bound]
@@ -39,14 +42,21 @@ class Findings:
         elif not self.last.points and (roofs := [roof for roof in self.last.roofs if not roof.auxiliary]):
             main = [roof for roof in roofs if roof.name in ("fp32", "fp64", "dram")] or roofs
             peaks = listed([f"{quantity(roof.value, roof.unit)} ({roof_label(roof.name)})" for roof in main])
-            yield self._finding(f"The peaks are {peaks}, with no kernel to set against them.", [], 0.2)
+            yield self._finding(
+                f"{self._opening('The')} peaks are {peaks}, with no kernel to set against them.", [], 0.2
+            )
+        elif not self.last.roofs and len(known := [p for p in self.primary if _UNCOUNTED not in p.flags]) > 1:
+            yield self._without_roofs(known)
         if scaling := _scaling(self.last):
-            yield self._finding(scaling, self.judged, 0.45)
+            yield self._finding(f"{self._opening('From')} {scaling}", self.judged, 0.45)
         if in_core := self._limited_in_the_core():
             names = listed([point.name for point in in_core], 3)
             verb, whose = ("runs", "its") if len(in_core) == 1 else ("run", "their")
             text = f"{names} {verb} no faster with {whose} data in a cache, so {whose} limit is in the core."
             yield self._finding(text, in_core, 0.35)
+
+    def _opening(self, word: str) -> str:
+        return word.lower() if self.place else word
 
     def _finding(
         self, text: str, points: Sequence[RooflinePoint], weight: float, figure: tuple[str, str] | None = None
@@ -61,7 +71,7 @@ class Findings:
         elif points and len(counts) == 1 and (count := counts.pop()):
             samples += f", {counted(count, 'sample')}{' each' * (len(points) > 1)}"
         return Finding(
-            text=text,
+            text=f"In {self.place}, {text}" if self.place else text,
             basis="estimated" if any(point.basis == "estimated" for point in points) else "measured",
             samples=samples,
             page="roofline",
@@ -74,10 +84,10 @@ class Findings:
     def _against_roofs(self, weight: float) -> Finding:
         points, top = self.judged, self.judged[0]
         if len(points) > _MOST_NAMED and 2 * len({point.series for point in points}) <= len(points):
-            return self._finding(_sweep_text(points), points, weight)
+            return self._finding(f"{self._opening('The')} {_sweep_text(points)}", points, weight)
         if not top.kernel and len(points) > 1:
             top = min(points, key=_share)
-            text = f"Share of the roof{with_threads(self.last)}: {_shares(points)}."
+            text = f"{self._opening('Share')} of the roof{with_threads(self.last)}: {_shares(points)}."
             return self._finding(text, points, weight, (percent(top.share, 0), f"of its roof: {top.name}"))
         # In the unit of the roof that bounds it.
         divisor, unit = (top.intensity, "B/s") if top.bound == "memory" else (1.0, "FLOP/s")
@@ -86,17 +96,36 @@ class Findings:
         share = percent(top.share, 0)
         if _share(top) >= _NEAR_ROOF:
             text = f"{top.name} is {top.bound}-bound, at {share} of its roof ({rates} at {place})."
+        elif limit := self._other_limit(top):
+            text = f"{top.name} is at {share} of its {top.bound} roof ({rates} at {place}), since the limit is {limit}."
         else:
             # So far below it, the roof is not what holds the kernel back.
             text = f"{top.name} reaches only {share} of its {top.bound} roof ({rates} at {place})."
         return self._finding(text, [top], weight, (share, f"of its roof: {top.name}"))
 
+    def _other_limit(self, point: RooflinePoint) -> str | None:
+        """What the kernel's counters show to be saturated, where that is not what its roof stands for."""
+        limiter = next((kernel.limiter for kernel in self.run.kernels if kernel.id == point.kernel), None)
+        if not limiter or limiter.kind not in _BOUNDS or limiter.kind == point.bound:
+            return None
+        return limiter.label[0].lower() + limiter.label[1:] if limiter.label[1:2].islower() else limiter.label
+
     def _against_one_roof(self, point: RooflinePoint) -> Finding:
         known, missing = ("bandwidth", "compute") if point.bandwidth_share else ("peak", "memory")
-        roof = f"{roof_label(point.memory_roof or point.compute_roof or '')} {known}"
+        name = roof_label(point.memory_roof or point.compute_roof or "")
+        roof = name if known in name.lower().split("_") else f"{name} {known}"
         share = percent(_share(point), 0)
         text = f"{point.name} reaches {share} of the {roof}. With no {missing} roof for it, its bound is unknown."
         return self._finding(text, [point], 0.4, (share, f"of the {roof}"))
+
+    def _without_roofs(self, points: Sequence[RooflinePoint]) -> Finding:
+        top = max(points, key=lambda point: point.flop_per_s)
+        rate, which = quantity(top.flop_per_s, "FLOP/s"), "" if len(points) == len(self.primary) else " fully counted"
+        text = (
+            f"{top.name} has the highest rate of {len(points):,}{which} points{with_threads(self.last)}: {rate} at "
+            f"{number(top.intensity)} FLOP/B. No peaks are given, so no bound is known."
+        )
+        return self._finding(text, points, 0.15, (rate, f"highest rate: {top.name}"))
 
     def _limited_in_the_core(self) -> list[RooflinePoint]:
         """Points well below the compute peak that a harness also timed from a cache, to no effect."""
@@ -150,7 +179,7 @@ def _sweep_text(points: Sequence[RooflinePoint]) -> str:
     ridge = " to ".join(dict.fromkeys(map(number, (ridges[0], ridges[-1]))))
     course = "crosses" if len(parts) > 1 else "stays left of" if sides["memory"] else "stays right of"
     series = listed(list(dict.fromkeys(point.series for point in points)), 3)
-    return f"The sweep of {series} {course} the ridge at {ridge} FLOP/B, at a median {' and '.join(parts)}."
+    return f"sweep of {series} {course} the ridge at {ridge} FLOP/B, at a median {' and '.join(parts)}."
 
 
 def _scaling(roofline: Roofline) -> str | None:
@@ -158,7 +187,7 @@ def _scaling(roofline: Roofline) -> str | None:
     if not kernels:
         return None
     ends = " to ".join(dict.fromkeys(f"{factor(each.speedup)} ({each.name})" for each in (kernels[0], kernels[-1])))
-    text = f"From {kernels[0].baseline_threads} to {roofline.threads} threads, kernels speed up {ends}"
+    text = f"{kernels[0].baseline_threads} to {roofline.threads} threads, kernels speed up {ends}"
     speedups = {each.name: each.speedup for each in roofline.thread_scaling if each.kind == "roof"}
     spans = []
     for kind, word in (("compute", "the compute peak"), ("memory", "bandwidth")):

@@ -1,8 +1,10 @@
 import pytest
+from msgspec.structs import replace
 
 from reportgen.analyses import roofline
 from reportgen.model.config import Config, PeakSetting
 from reportgen.model.errors import InputError
+from reportgen.model.results.kernels import Limiter
 from tests.analyses.roofline.machines import G, cpu, gpu
 
 
@@ -68,7 +70,10 @@ def test_uncounted_tensor_work_gets_no_verdict():
 def test_no_peak_is_invented():
     outcome = analyzed(gpu(with_roofs=False))
     assert {(point.attainable_flop_per_s, point.bound) for point in outcome.results[0].points} == {(None, None)}
-    assert outcome.findings == []
+    assert [finding.text for finding in outcome.findings] == [
+        "nbody has the highest rate of 2 fully counted points: 1.00 TFLOP/s at 100 FLOP/B. "
+        "No peaks are given, so no bound is known."
+    ]
 
 
 def test_the_configs_peaks_replace_the_files():
@@ -96,4 +101,10 @@ def test_peaks_for_another_device_are_not_used():
 
 
 def test_with_several_machines_findings_name_their_run():
-    assert {finding.text.partition(":")[0] for finding in analyzed(cpu(), gpu()).findings} == {"cpu.json", "gpu.csv"}
+    assert {each.text.partition(",")[0] for each in analyzed(cpu(), gpu()).findings} == {"In cpu.json", "In gpu.csv"}
+
+
+def test_a_kernel_far_below_its_roof_is_told_with_its_real_limit():
+    run, limiter = gpu(), Limiter(kind="compute", label="Instruction issue", evidence=())
+    run = replace(run, kernels=tuple(replace(kernel, limiter=limiter) for kernel in run.kernels))
+    assert analyzed(run, dram="4 TB/s").findings[0].text.endswith("FLOP/B), since the limit is instruction issue.")
