@@ -17,6 +17,7 @@
   const MAX_KEYS = 16;
   const charts = new Set();
   let queue = Promise.resolve();
+  const onScreen = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
 
   const observer = new IntersectionObserver(
     (entries) => entries.forEach((entry) => entry.isIntersecting && entry.target.chart.draw()),
@@ -201,7 +202,8 @@
     // One at a time, so that the first is seen before the last is begun.
     draw() {
       observer.unobserve(this.figure);
-      this.drawing ??= queue = queue.catch(() => {}).then(async () => {
+      if (this.drawing) return this.drawing;
+      this.drawing = queue.then(async () => {
         await Plot.load();
         if (!charts.has(this)) return;
         const plot = (this.plot = new Plot(this.area, this.spec.zoom ?? "none"));
@@ -214,6 +216,7 @@
         await plot.view.ready;
         this.figure.dataset.drawn = "";
       });
+      queue = this.drawing.catch(() => {}).then(onScreen);
       return this.drawing;
     }
 
