@@ -116,16 +116,21 @@ runs:
         name: reportgen-${{ inputs.id }}
         path: ${{ steps.build.outputs.report }}/report.json
         retention-days: 1
+        overwrite: true
 
+    # A job that is run again still has its earlier artifacts, and deploy-pages refuses two of one name.
     - id: site
       if: ${{ !cancelled() && steps.build.outputs.deploy == 'true' }}
       uses: actions/upload-pages-artifact@v5
       with:
+        name: github-pages-${{ github.run_attempt }}
         path: ${{ steps.build.outputs.report }}
 
     - id: deploy
       if: ${{ !cancelled() && steps.site.outcome == 'success' }}
       uses: actions/deploy-pages@v5
+      with:
+        artifact_name: github-pages-${{ github.run_attempt }}
 
     - name: Give the verdict
       if: ${{ !cancelled() && steps.build.outcome == 'success' }}

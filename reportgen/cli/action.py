@@ -89,8 +89,10 @@ def build() -> None:
     set_output("exit-code", next((one for one in _FAILURES if one in (code, history.code)), exit_codes.DONE))
     if holds_report(report):
         set_output("report", report)
-        # An artifact that is not zipped takes its file's name, which must differ between the jobs of a run.
-        set_output("html", shutil.copy(report / "report.html", work / f"{report_id}.html"))
+        # An artifact that is not zipped takes its file's name, which must differ between a run's jobs and attempts.
+        attempt = os.environ.get("GITHUB_RUN_ATTEMPT", "1")
+        name = report_id if attempt == "1" else f"{report_id}-attempt-{attempt}"
+        set_output("html", shutil.copy(report / "report.html", work / f"{name}.html"))
         set_output("deploy", str(pages and workflow.is_on_default_branch).lower())
         set_output("comment", str(comments and workflow.pull_request is not None).lower())
 

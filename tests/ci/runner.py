@@ -24,12 +24,12 @@ _OUTPUTS = {"upload-artifact": {"artifact-url": ARTIFACT_URL}, "deploy-pages": {
 class Job:
     """`shell` sends each script through bash, which is slower. `broken` names an action that fails."""
 
-    def __init__(self, event, commit, *, ref=None, shell=False, broken=None, **inputs):
+    def __init__(self, event, commit, *, ref=None, shell=False, broken=None, attempt="1", **inputs):
         self._folder = Path(tempfile.mkdtemp(prefix=".job-", dir=Path.cwd()))
         self._shell, self._broken = shell, broken
         given = {name.replace("_", "-"): value for name, value in inputs.items()}
         assert given.keys() <= ACTION["inputs"].keys()
-        self._values = {"github.token": TOKEN}
+        self._values = {"github.token": TOKEN, "github.run_attempt": attempt}
         for name, about in ACTION["inputs"].items():
             self._values[f"inputs.{name}"] = given.get(name, self._filled(about.get("default", "")))
         pull = {"pull_request": {"number": PULL_REQUEST, "head": {"sha": commit}}} if "pull" in event else {}
@@ -40,10 +40,12 @@ class Job:
             **{"GITHUB_SHA": commit, "GITHUB_REF": ref, "GITHUB_REF_NAME": ref.split("/", 2)[2]},
             **({"GITHUB_BASE_REF": "main", "GITHUB_HEAD_REF": "topic"} if pull else {}),
             **{"GITHUB_STEP_SUMMARY": str(self._folder / "summary"), "GITHUB_OUTPUT": str(self._folder / "output")},
-            **{"RUNNER_TEMP": str(self._folder), "GITHUB_TOKEN": ""},
+            **{"RUNNER_TEMP": str(self._folder), "GITHUB_TOKEN": "", "GITHUB_RUN_ATTEMPT": attempt},
         }
         # Each action that was used with the name of the path that it got, and each step that failed with its code.
         self.used, self.failed = [], {}
+        # The names that were uploaded and may not be taken already, and the one that was deployed.
+        self.artifacts, self.deployed = [], None
         for step in ACTION["runs"]["steps"]:
             if self._is_due(step.get("if", "")):
                 self._take(step)
@@ -69,7 +71,12 @@ class Job:
     def _take(self, step):
         if "uses" in step:
             name = step["uses"].removeprefix("actions/").partition("@")[0]
-            path = Path(self._filled(step.get("with", {}).get("path", "")))
+            given = {key: self._filled(value) for key, value in step.get("with", {}).items()}
+            path = Path(given.get("path", ""))
+            if name.startswith("upload") and not given.get("overwrite"):
+                self.artifacts.append(given.get("name", "github-pages" if "pages" in name else path.name))
+            if name == "deploy-pages":
+                self.deployed = given.get("artifact_name", "github-pages")
             assert path.exists()
             self.used.append(f"{name} {path.name}".strip())
             code, outputs = (1, {}) if name == self._broken else (0, _OUTPUTS.get(name, {}))

@@ -73,6 +73,14 @@ def test_a_regression_on_main_is_recorded_and_published_and_fails_again_on_a_rer
     assert len(remote.subjects()) == 2
 
 
+@pytest.mark.parametrize("event", ["push", "pull_request"])
+def test_a_job_that_is_run_again_takes_no_artifact_name_twice(event, github):
+    github.may_write = False
+    first, again = (job(event, "1", pages="true", attempt=attempt) for attempt in "12")
+    assert again.artifacts and not set(first.artifacts) & set(again.artifacts)
+    assert (again.deployed in again.artifacts) == (event == "push")
+
+
 def test_two_jobs_whose_pushes_race_both_record(remote, monkeypatch, waits):
     push, rivals = DataBranch.push, []
 
