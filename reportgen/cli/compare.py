@@ -26,14 +26,16 @@ def command(base: Path, new: Path, fail_on_regression: bool, options: BuildOptio
     from reportgen.analyses.changes.comparison import history_baseline, report_baseline, with_changes
     from reportgen.cli.building import deliver
     from reportgen.cli.output import complain, say
-    from reportgen.cli.sides import own_name, read_side
+    from reportgen.cli.sides import check_apart, own_name, read_side
     from reportgen.config import find_config
+    from reportgen.model.change_words import unchecked_text
     from reportgen.model.folders import holds_history
     from reportgen.model.formatting import counted
     from reportgen.publish.history import read_history
     from reportgen.render.folder import check_folder
 
     check_folder(options.output)
+    check_apart(base, new)
     # One config reads both sides, or a unit or a label that only one of them states would look like a change.
     config_path = options.config or find_config([new]) or find_config([base])
     about, report, dataset = read_side([new], config_path, options.output)
@@ -63,5 +65,7 @@ def command(base: Path, new: Path, fail_on_regression: bool, options: BuildOptio
         return code or exit_codes.REGRESSION
     undecided = sum(change.gated and change.verdict == "inconclusive" for change in report.changes)
     aside = f", {undecided:,} of them inconclusive" if undecided else ""
+    if unchecked := unchecked_text(report.changes):
+        aside += f"; {unchecked}"
     say(f"No regression fails the gate: {counted(report.comparison.gated, 'metric')} checked{aside}.")
     return code

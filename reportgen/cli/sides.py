@@ -9,7 +9,7 @@ from typing import NamedTuple
 from reportgen.cli.building import read_inputs
 from reportgen.config import find_config, load_config
 from reportgen.model.errors import InputError
-from reportgen.model.folders import holds_history
+from reportgen.model.folders import holds_history, holds_report
 from reportgen.model.report import Report
 from reportgen.model.results.changes import ComparedSide
 from reportgen.model.summary import Dataset
@@ -27,6 +27,19 @@ class Side(NamedTuple):
 def own_name(path: Path) -> str:
     """The last part of a path, since the rest may hold a user's name."""
     return path.resolve().name if path.name in ("", "..") else path.name
+
+
+def check_apart(base: Path, new: Path) -> None:
+    """A file that is read for both sides is paired with itself, which can hide a regression."""
+    for inner, outer, cause in ((base, new, "BASE lies inside NEW"), (new, base, "NEW lies inside BASE")):
+        if outer.resolve() not in inner.resolve().parents or not inner.exists() or find_report(inner):
+            continue
+        steps = inner.resolve().relative_to(outer.resolve())
+        folders = [outer / step for step in (steps, *steps.parents)]
+        is_hidden = any(name.startswith(".") for name in steps.parts)
+        if not is_hidden and not any(holds_history(folder) or holds_report(folder) for folder in folders):
+            fix = "Name two files, or two folders side by side."
+            raise InputError(f"{cause}, so it would be compared with itself.", fix=fix, path=str(inner))
 
 
 def read_side(paths: Sequence[Path], config_path: Path | None, output: Path | None = None) -> Side:

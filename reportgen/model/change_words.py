@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
 from reportgen.model.catalogue import CATALOGUE
@@ -30,6 +32,13 @@ def side_title(side: ComparedSide) -> str:
     if not side.recorded:
         return side.name
     return f"the recorded {'run' if len(side.recorded) == 1 else 'runs'} {listed([run.title for run in side.recorded])}"
+
+
+def unchecked_text(changes: Sequence[Change]) -> str:
+    """What BASE measured and the gate could not check, such as a benchmark that crashed. Empty if there is nothing."""
+    lost = Counter(change.verdict for change in changes if change.kind not in ("iteration", "region"))
+    parts = [f"{lost[verdict]:,} {verdict}" for verdict in ("removed", "not comparable") if lost[verdict]]
+    return listed(parts) if parts else ""
 
 
 def effect_text(effect: float | None) -> str:

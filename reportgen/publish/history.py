@@ -25,6 +25,8 @@ from reportgen.validation import Schema
 
 RUNS_FOLDER = "runs"
 STORED_SAMPLES = 20
+# A kernel with this share of its run's time, whose launches vary this much, keeps its samples in their order.
+_NOTABLE_SHARE, _UNEVEN = 0.01, 0.1
 _MARKER_CONTENT = b'{"format": "reportgen-history"}\n'
 _RESTORE = "Restore the file from version control, or delete it."
 
@@ -140,10 +142,11 @@ def _encode(entry: HistoryEntry) -> bytes:
 
 
 def _compact(run: MeasuredRun) -> MeasuredRun:
+    uneven = _uneven_launches(run)
     subjects = (
         replace(
             subject,
-            readings=tuple(map(_compact_reading, subject.readings)),
+            readings=tuple(_compact_reading(one, id(one) in uneven) for one in subject.readings),
             counters={name: _rounded(value) for name, value in subject.counters.items()},
             stalls={name: _rounded(value) for name, value in subject.stalls.items()},
         )
@@ -152,11 +155,23 @@ def _compact(run: MeasuredRun) -> MeasuredRun:
     return replace(run, subjects=tuple(subjects))
 
 
-def _compact_reading(reading: Reading) -> Reading:
+def _uneven_launches(run: MeasuredRun) -> set[int]:
+    """By id(), the times that only a comparison launch by launch can judge."""
+    times = [one for kernel in run.subjects if kernel.kind == "kernel" for one in kernel.readings if one.unit == "s"]
+    totals = [(one.mean or 0) * (one.count or 1) for one in times]
+    least = _NOTABLE_SHARE * sum(totals)
+    return {
+        id(one)
+        for one, total in zip(times, totals, strict=True)
+        if total >= least and (one.stddev or 0) > _UNEVEN * (one.mean or 0)
+    }
+
+
+def _compact_reading(reading: Reading, in_order: bool) -> Reading:
     statistics = {name: getattr(reading, name) for name in ("median", "mean", "stddev", "min", "max")}
     return replace(
         reading,
-        samples=tuple(map(_rounded, _quantiles(reading.samples))),
+        samples=tuple(map(_rounded, reading.samples if in_order else _quantiles(reading.samples))),
         **{name: _rounded(value) for name, value in statistics.items() if value is not None},
     )
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from reportgen.model.change_words import effect_text, metric_title, samples_text
+from reportgen.model.change_words import effect_text, metric_title, samples_text, unchecked_text
 from reportgen.model.formatting import counted, listed, quantity
 from reportgen.model.report import Report
 from reportgen.model.results.changes import Change
@@ -88,6 +88,10 @@ def _headline(report: Report) -> str:
         verdict = f"🟡 **No confirmed regression:** {gated['inconclusive']:,} of {checked} inconclusive."
     elif any(change.verdict == "regressed" for change in report.changes):
         verdict = f"🟡 **No regression fails the gate** ({checked}), but one shows outside it."
+    elif any(file.status == "rejected" for file in report.inputs):
+        verdict = f"🟡 **No regression in what could be read** ({checked})."
+    elif unchecked := unchecked_text(report.changes):
+        verdict = f"🟡 **No regression in what could be checked** ({checked}; {unchecked})."
     else:
         verdict = f"🟢 **No regression** in {checked}."
     return f"### {escaped(report.title)}\n\n{verdict} {inputs_line(report.inputs)}"

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from reportgen.cli.main import run
+from tests.captures import Trace, write
 from tests.measurements import hyperfine_file, steady
 
 GATE = "--fail-on-regression"
@@ -128,3 +129,50 @@ def test_a_history_of_format_version_1_still_gives_its_trends():
     assert not [warning for warning in written()["warnings"] if warning["page"] == "trends"]
     values = {(one["name"], one["metric"]): one["values"] for trend in written()["trends"] for one in trend["series"]}
     assert values["sort", "time"] == [1.5, 1.0]
+
+
+def test_a_gate_that_passes_says_what_it_no_longer_checks(capsys):
+    hyperfine_file(Path("crashed.json"), sort=steady(1))
+    assert run(["compare", "base.json", "crashed.json", GATE]) == 0
+    assert "1 metric checked; 1 removed." in capsys.readouterr().out
+    assert "Not checked: 1 removed." in Path("report/changes.html").read_text("utf-8")
+
+
+def traced(folder, *loops):
+    """Each loop is a list of kernels, with their microseconds, that runs ten times."""
+    trace = Trace()
+    for loop in loops:
+        for wobble in steady(1):
+            for name, time_us in loop:
+                trace.kernel(name, time_us * wobble, 2)
+    write(Path(folder), {"synthetic-trace.json": trace})
+
+
+def test_a_history_catches_a_slowdown_of_launches_of_unequal_work():
+    for folder, factor in (("old", 1), ("new", 1.2)):
+        traced(folder, [("gemm", time_us * factor) for time_us in (10, 40, 160, 640)])
+    assert run(["record", "old", "--history", "history"]) == 0
+    assert run(["compare", "history", "new", GATE]) == 1
+
+
+def test_an_inferred_iteration_is_not_set_against_another_that_had_its_number():
+    traced("old", [("a", 100)], [("b", 10)])
+    traced("new", [("a", 100)], [("c", 900)], [("b", 10)])
+    assert run(["compare", "old", "new", GATE]) == 0
+    assert {one["verdict"] for one in written()["changes"] if one["kind"] == "iteration"} == {"added", "removed"}
+
+
+def test_the_kernel_is_named_beside_the_iteration_that_it_sped_up():
+    traced("old", [("a", 100)], [("b", 100)])
+    traced("new", [("a", 50)], [("b", 100)])
+    assert run(["compare", "old", "new"]) == 0
+    assert [one["text"].split(" improved")[0] for one in written()["findings"][:2]] == ["eager 1 iteration", "a"]
+
+
+@pytest.mark.parametrize(("base", "code"), [("results/main.json", 2), ("results/.old/main.json", 1)])
+def test_a_base_that_would_also_be_read_as_new_is_refused(base, code, capsys):
+    Path("results/.old").mkdir(parents=True)
+    shutil.copy("base.json", base)
+    shutil.copy("slow.json", "results")
+    assert run(["compare", base, "results", GATE]) == code
+    assert ("BASE lies inside NEW" in capsys.readouterr().err) == (code == 2)

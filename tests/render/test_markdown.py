@@ -128,3 +128,10 @@ def test_thousands_of_changes_with_endless_names_fit():
     report = slowed(title="<" * 100_000)
     text = summary_markdown(replace(report, changes=(replace(report.changes[0], label="k" * 100_000),) * 5_000))
     assert len(text.encode()) <= 60_000 and "5,000 of 5,000 metrics regressed" in text and "has 4,980 more" in text
+
+
+def test_a_benchmark_that_vanished_or_a_rejected_file_is_not_green():
+    report = compared(timed(sort=steady(1), scan=steady(1)), timed(sort=steady(1)))
+    assert "🟡 **No regression in what could be checked** (1 metric; 1 removed)." in summary_markdown(report)
+    cut = Input(path="cut.json", format=None, status="rejected", message="It is cut short.")
+    assert "🟡 **No regression in what could be read**" in summary_markdown(replace(report, inputs=(cut,)))

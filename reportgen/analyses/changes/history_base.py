@@ -31,7 +31,10 @@ def history_base(entries: Sequence[HistoryEntry], news: Sequence[MeasuredRun]) -
     every_track = tracks(entries)
     latest: dict[tuple[str, str], list[Point]] = defaultdict(list)
     for track in every_track:
-        latest[track[-1].subject.kind, track[-1].subject.name].append(track[-1])
+        # Files of one commit that were recorded one by one may be variants, so each is a candidate.
+        commit = entries[track[-1].entry].commit
+        last = [point for point in track if entries[point.entry].commit == commit] if commit else track[-1:]
+        latest[track[-1].subject.kind, track[-1].subject.name] += last
     chosen = [point for new in news if (point := _latest_like(new, latest))]
     used = sorted({point.entry for point in chosen}, reverse=True) or [len(entries) - 1]
     # Their other runs on these devices come too, so that a file that is gone shows as removed.

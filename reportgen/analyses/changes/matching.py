@@ -92,9 +92,16 @@ def _by_name(bases: Sequence[MeasuredRun], news: Sequence[MeasuredRun], run_pair
     for key, holders in _named(news).items():
         for pair in among(tuple(old[key]), tuple(holders)) if key in old else ():
             before, after = old[key][pair.base], holders[pair.new]
+            if after[0].inferred and _iterations(bases[pair.base]) != _iterations(news[pair.new]):
+                continue
             doubt = "several entries share this name" if max(len(before), len(after)) > 1 else pair.doubt
             for first, second in zip(sorted(before, key=_level), sorted(after, key=_level), strict=False):
                 yield Match(Held(bases[pair.base], first), Held(news[pair.new], second), doubt)
+
+
+def _iterations(run: MeasuredRun) -> set[str]:
+    """Inferred iterations are numbered in order, so with one more or fewer a name may stand for other kernels."""
+    return {subject.name for subject in run.subjects if subject.inferred}
 
 
 def _level(subject: Subject) -> float:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from reportgen.analyses.changes import roles
 from reportgen.analyses.changes.evidence import levels
 from reportgen.analyses.changes.floors import floor_for, is_named
+from reportgen.analyses.changes.long_launches import long_launches
 from reportgen.analyses.changes.matching import Held, Match, ReadingMatch, match_readings
 from reportgen.analyses.changes.noise import RunNoise
 from reportgen.analyses.changes.subjects import LAUNCHES, device_key, shape_of, shape_title, told_apart
@@ -134,6 +135,9 @@ def _two_sided(match: Match, pair: ReadingMatch, config: Config, noise: RunNoise
     assert match.base and match.new and pair.base and pair.new
     old, subject = match.base.subject, match.new.subject
     base, new = pair.base, replace(pair.new, better=pair.new.better or pair.base.better)
+    floor = floor_for(config.compare, subject, new.metric)
+    long = long_launches(base, new, floor) if subject.kind == "kernel" else None
+    base, new = long or (base, new)
     before, after = levels(base, new)
     doubt = match.doubt or pair.doubt
     if subject.inferred or old.inferred:
@@ -148,6 +152,8 @@ def _two_sided(match: Match, pair: ReadingMatch, config: Config, noise: RunNoise
         effect=effect_of(base, new),
         inferred=doubt is not None,
     )
+    if long:
+        change = replace(change, label=f"{change.label} (long launches)")
     if base.unit != new.unit:
         reason = f"Another unit: {base.unit or 'none'} in BASE, {new.unit or 'none'} in NEW."
         return _Draft(replace(change, baseline=None, effect=None, reason=reason), match, new)
@@ -159,7 +165,7 @@ def _two_sided(match: Match, pair: ReadingMatch, config: Config, noise: RunNoise
     question = Question(
         base=base,
         new=new,
-        floor=0.0 if exact and not named else floor_for(config.compare, subject, new.metric),
+        floor=0.0 if exact and not named else floor,
         gated=is_result and doubt is None and new.better is not None,
         noise=noise,
         resolution=roles.resolution(subject, base, new),
@@ -167,6 +173,8 @@ def _two_sided(match: Match, pair: ReadingMatch, config: Config, noise: RunNoise
         in_order=subject.kind == "kernel",
     )
     notes = [f"In BASE it ran with {shape_title(base)}."] if shape_of(base) not in ({}, shape_of(new)) else []
+    if long:
+        notes.append("The median of all launches held and their mean moved, so only the long ones were compared.")
     if doubt:
         partner = f"Paired with {old.short_name or old.name}" if change.baseline_name else "Paired"
         notes.append(f"{partner} by inference: {doubt}.")

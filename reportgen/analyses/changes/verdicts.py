@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from reportgen.analyses.changes import evidence as stats
 from reportgen.analyses.changes.evidence import Evidence, Interval, Spread
+from reportgen.analyses.changes.long_launches import hidden_shift
 from reportgen.analyses.changes.noise import RunNoise, scatter
 from reportgen.model.formatting import counted, percent, quantity, signed_percent
 from reportgen.model.history import Reading
@@ -155,7 +156,8 @@ def _within_floor(question: Question, evidence: Evidence, floor: float, named: s
     if max(map(abs, evidence.interval)) > floor + 1e-12:
         return "inconclusive", f"Within {named}, but the interval reaches past it. More samples would settle it."
     means = stats.mean_interval(question.base, question.new)
-    if means and _clears(means, floor) and question.base.mean and question.new.mean:
+    hidden = question.in_order and hidden_shift(question.base, question.new, floor)
+    if (hidden or (means and _clears(means, floor))) and question.base.mean and question.new.mean:
         moved = signed_percent(question.new.mean / question.base.mean - 1)
         return "inconclusive", f"The median held, but the mean moved by {moved}: the outlying samples changed."
     scarce = " Few samples." if evidence.method == "few samples" else ""

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from reportgen.analyses.changes.floors import applies
 from reportgen.analyses.changes.matching import Match
 from reportgen.analyses.changes.rows import MOVED, NOTABLE_STAKE, ONE_SIDED, mismatch
+from reportgen.analyses.changes.subjects import LAUNCHES
 from reportgen.analyses.changes.verdicts import SCARCE
 from reportgen.model.change_words import effect_text, metric_title, samples_text, side_title
 from reportgen.model.config import CompareSetting
@@ -38,14 +39,40 @@ def findings(comparison: Comparison, changes: Sequence[Change], stake: Mapping[s
         if not (change.gated and change.verdict == "regressed")
     ]
     worse, better = ([change for change in notable if _is_worse(change) == side] for side in (True, False))
-    told = [*failing[:_MOST_TOLD], *worse[:1], *better[:1]][:_MOST_TOLD]
+    told = [*failing[:_MOST_TOLD], *_with_cause(worse), *_with_cause(better)][:_MOST_TOLD]
     # What may be noise never opens the report.
     return [
         *(_about(change, summaries) for change in told if change.verdict in MOVED),
         _tally(comparison, changes),
         *(_about(change, summaries) for change in told if change.verdict not in MOVED),
         *_large_newcomer(changes, stake),
+        *_more_launches(changes, stake),
     ]
+
+
+def _with_cause(changes: Sequence[Change]) -> list[Change]:
+    """The first, and after an iteration the first kernel that moved, which says where."""
+    if not changes or changes[0].kind != "iteration":
+        return list(changes[:1])
+    return [changes[0], *[one for one in changes if one.kind == "kernel" and one.verdict in MOVED][:1]]
+
+
+def _more_launches(changes: Sequence[Change], stake: Mapping[str, float]) -> Iterator[Finding]:
+    """The gate judges one launch, so it would not tell of a kernel that runs twice as often."""
+    for change in changes:
+        is_more = change.metric == LAUNCHES and not change.gated and change.verdict in ("regressed", "inconclusive")
+        if is_more and (change.effect or 0) >= _LARGE_SHARE and stake[change.id] >= NOTABLE_STAKE:
+            counts = f"{change.candidate:,.0f} times, against {change.baseline:,.0f} in BASE"
+            doubt = " The capture may cover more work." * (change.verdict == "inconclusive")
+            yield Finding(
+                text=f"{change.label} is launched {counts}.{doubt} The gate judges the time of one launch.",
+                basis="measured",
+                samples=samples_text(change),
+                page="changes",
+                subject=change.id,
+                weight=0.9,
+            )
+            return
 
 
 def _large_newcomer(changes: Sequence[Change], stake: Mapping[str, float]) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from reportgen.model.change_words import VERDICT_TONES, effect_text, metric_title, samples_text
+from reportgen.model.change_words import VERDICT_TONES, effect_text, metric_title, samples_text, unchecked_text
 from reportgen.model.formatting import counted, percent, quantity
 from reportgen.model.results.changes import Change, Comparison
 from reportgen.render.chart import Axis, Box, Chart, Dot, Key, Line, Mark
@@ -130,6 +130,9 @@ def _gate(comparison: Comparison, changes: Sequence[Change]) -> dict[str, str]:
         tone = "warn" if tone == "good" and 2 * undecided >= len(gated) else tone
     if outside := comparison.counts.get("regressed", 0) - gated.count("regressed"):
         text += f". Outside the gate, {outside:,} regressed"
+        tone = "warn" if tone == "good" else tone
+    if unchecked := unchecked_text(changes):
+        text += f". Not checked: {unchecked}"
         tone = "warn" if tone == "good" else tone
     return {"tone": tone, "title": title, "text": f"{text}."}
 

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from reportgen.analyses.changes.comparison import history_baseline, with_changes
 from reportgen.model.config import Config
@@ -43,3 +44,9 @@ def test_an_earlier_step_is_not_taken_for_noise():
 def test_a_history_without_runs_is_an_error():
     with pytest.raises(InputError, match="no run to compare with"):
         against([], timed(a=steady(1)))
+
+
+def test_variants_of_one_commit_that_were_recorded_apart_each_find_their_own():
+    fast, slow = (replace(timed(a=steady(level)), name=f"{level}.json") for level in (1, 2))
+    history = [entry(1, slow), entry(1, fast)]
+    assert [against(history, new).changes[0].baseline for new in (fast, slow)] == [1, 2]

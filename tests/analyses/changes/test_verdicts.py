@@ -169,3 +169,21 @@ def test_any_samples_give_finite_figures_and_never_regress_both_ways(first, seco
     assert msgspec.json.decode(msgspec.json.encode(there), type=type(there)) == there
     assert (there.verdict, back.verdict) != ("regressed", "regressed")
     assert change_of(first, first).verdict == "unchanged"
+
+
+def lopsided(long_s, repeats):
+    """A kernel with nine short launches to each long one."""
+    times = [time for long in steady(long_s)[:repeats] for time in (*steady(1e-5)[:9], long)]
+    return run(kernels=(kernel("k", times),))
+
+
+def test_long_launches_that_slow_down_behind_a_steady_median_fail_the_gate():
+    (change,) = compared(lopsided(1e-3, 10), lopsided(1.5e-3, 10)).changes
+    assert (change.label, change.verdict, change.gated) == ("k (long launches)", "regressed", True)
+    assert (change.baseline, change.candidate, change.candidate_count) == pytest.approx((1e-3, 1.5e-3, 10))
+
+
+@pytest.mark.parametrize(("long_s", "verdict"), [(1.5e-3, "inconclusive"), (1.02e-3, "unchanged")])
+def test_long_launches_that_may_be_warm_ups_fail_nothing_but_are_not_hidden(long_s, verdict):
+    (change,) = compared(lopsided(1e-3, 2), lopsided(long_s, 2)).changes
+    assert (change.label, change.verdict) == ("k", verdict)

@@ -56,3 +56,8 @@ def test_only_the_counters_that_moved_explain_a_change():
         "Also moved: registers per thread (32 to 33), achieved occupancy (90.0% to 50.0%) "
         "and barrier stalls (10% to 60%)."
     )
+
+
+def test_a_kernel_that_runs_more_often_is_named():
+    report = compared(kernels(main=steady(1)), kernels(main=steady(1) * 2))
+    assert texts(report)[-1].startswith("main is launched 20 times, against 10 in BASE. The capture may cover more")

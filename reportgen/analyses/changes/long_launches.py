@@ -1,0 +1,51 @@
+"""Kernels whose time is mostly in a minority of long launches, which a median does not feel."""
+
+from __future__ import annotations
+
+import statistics
+
+from msgspec.structs import replace
+
+from reportgen.analyses.changes.evidence import ENOUGH_SAMPLES
+from reportgen.model.history import Reading
+
+# A launch is long from this multiple of the median on.
+_LONG = 2.0
+# A mean of this many medians leaves the long launches a third of the time or more.
+_LOPSIDED = 1.5
+# Launches that do more work recur as often on both sides. Interruptions need not.
+_ALIKE = 0.8
+
+
+def hidden_shift(base: Reading, new: Reading, floor: float) -> float | None:
+    """The mean's change, where long launches take it beyond the floor and the median stays within it."""
+    if not (base.median and base.mean and new.median and new.mean):
+        return None
+    if min(base.mean / base.median, new.mean / new.median) < _LOPSIDED:
+        return None
+    shift = new.mean / base.mean - 1
+    return shift if abs(new.median / base.median - 1) <= floor < abs(shift) else None
+
+
+def long_launches(base: Reading, new: Reading, floor: float) -> tuple[Reading, Reading] | None:
+    """Each side's long launches, where they may hide a change and are too many to be a warm-up."""
+    if hidden_shift(base, new, floor) is None:
+        return None
+    before, after = ([time for time in side.samples if time > _LONG * (side.median or 0)] for side in (base, new))
+    if min(len(before), len(after)) < ENOUGH_SAMPLES:
+        return None
+    rarer, commoner = sorted((len(before) / len(base.samples), len(after) / len(new.samples)))
+    return (_part(base, before), _part(new, after)) if rarer >= _ALIKE * commoner else None
+
+
+def _part(whole: Reading, samples: list[float]) -> Reading:
+    return replace(
+        whole,
+        count=round(len(samples) * (whole.count or len(whole.samples)) / len(whole.samples)),
+        median=statistics.median(samples),
+        mean=statistics.fmean(samples),
+        stddev=statistics.stdev(samples),
+        min=min(samples),
+        max=max(samples),
+        samples=tuple(samples),
+    )
