@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+from reportgen.analyses.benchmarks.alternatives import alternatives, inputs_of
 from reportgen.analyses.differences import Estimate, estimate, gain
+from reportgen.analyses.sweeps.kinship import is_untuned
 from reportgen.analyses.sweeps.verdicts import interval_words
-from reportgen.analyses.sweeps.vocabulary import is_baseline, names_data, role_of, words
-from reportgen.model import names
 from reportgen.model.formatting import counted, factor, listed, quantity
 from reportgen.model.metric import Metric
 from reportgen.model.results.benchmarks import Benchmark
@@ -19,8 +18,6 @@ from reportgen.model.results.runs import RunResult
 
 _MOST_GROUPS = 3
 _SHORT_START = 8
-_EMPTY_WORDS = {"bm", "test", "bench", "benchmark"}
-_LAST_PART = re.compile(r"(.+)[/_\-:\[]([A-Za-z][^/_\-:\[]*)")
 
 
 class Result(NamedTuple):
@@ -45,16 +42,22 @@ class Result(NamedTuple):
 def findings_for(run: RunResult, benchmarks: Sequence[Benchmark], place: str) -> Iterator[Finding]:
     """`place` names the run, where the report has several."""
     results = sorted(_results(benchmarks), key=lambda result: result.name)
-    groups = defaultdict(list)
+    by_kind: dict[Hashable, dict[str, Result]] = defaultdict(dict)
     for result in results:
         if result.metric.better and result.estimate.value > 0:
-            groups[result.kind, _task(run, result.benchmark)].append(result)
-    rivalries = sorted((group for group in groups.values() if len(group) > 1), key=len, reverse=True)
-    for rank, group in enumerate(rivalries[:_MOST_GROUPS]):
-        yield _contest(run, group, place, (6 - rank) / 10)
-    compared = {result.name for group in rivalries[:_MOST_GROUPS] for result in group}
+            by_kind[result.kind][result.name] = result
+    # The same contest at other sizes is left to the page.
+    contests: dict[Hashable, list[list[Result]]] = defaultdict(list)
+    for alike in by_kind.values():
+        for group in alternatives(run, [result.benchmark for result in alike.values()]):
+            contests[frozenset(map(_less_sizes, group))].append([alike[each.name] for each in group])
+    rivalries = sorted(contests.values(), key=lambda sizes: len(sizes[0]), reverse=True)[:_MOST_GROUPS]
+    for rank, sizes in enumerate(rivalries):
+        yield _contest(run, sizes[0], place, (6 - rank) / 10)
+    compared = {result.name for sizes in rivalries for group in sizes for result in group}
     rest = [result for result in results if result.name not in compared]
-    if rest:
+    # Beside real results, a lone figure with no unit is a setting.
+    if rest and (len(rest) == len(run.benchmarks) or any(result.metric.unit for result in rest)):
         yield _overview(run, rest, place, is_all=len(rest) == len(run.benchmarks))
 
 
@@ -66,35 +69,9 @@ def _results(benchmarks: Sequence[Benchmark]) -> Iterator[Result]:
                 break
 
 
-def _task(run: RunResult, benchmark: Benchmark) -> Hashable:
-    """What alternatives have in common: the thing they do, and every value that may change the amount of work."""
-    fixed = tuple(
-        (key, value)
-        for key, value in sorted(benchmark.parameters.items())
-        if role_of(key) not in ("unroll", "tuning")
-        and (not isinstance(value, str) or role_of(key) in ("size", "label") or names_data(value))
-    )
-    if len(fixed) < len(benchmark.parameters):
-        return benchmark.family, fixed
-    # hyperfine's commands are given to it to be compared, unless they differ only in a number.
-    if run.tool.lower() == "hyperfine":
-        return tuple(re.findall(r"(?<!\S)[\d.]+(?!\S)", benchmark.family)), fixed
-    last = _LAST_PART.fullmatch(benchmark.family)
-    is_template = bool(names.parse(benchmark.family).template_arguments)
-    if (
-        last
-        and not is_template
-        and set(words(last[1])) - _EMPTY_WORDS
-        and _is_method(last[2], benchmark.family[last.end(1)])
-    ):
-        return last[1], fixed
-    return benchmark.name
-
-
-def _is_method(word: str, separator: str) -> bool:
-    """`sort/radix` and `sum_simd` name a method. `list_insert` beside `list_erase` names another task."""
-    methods = ("simd", "avx", "sse", "neon", "fast", "opt", "tiled", "fused", "unfused", "vector", "parallel", "unroll")
-    return not names_data(word) and (separator in "/[" or is_baseline(word) or word.lower().startswith(methods))
+def _less_sizes(benchmark: Benchmark) -> Hashable:
+    sizes = {key for key, value in inputs_of(benchmark) if not isinstance(value, str)}
+    return benchmark.family, tuple(item for item in benchmark.parameters.items() if item[0] not in sizes)
 
 
 def _contest(run: RunResult, group: list[Result], place: str, weight: float) -> Finding:
@@ -120,7 +97,8 @@ def _contest(run: RunResult, group: list[Result], place: str, weight: float) -> 
         lead = f"{factor(found.value)} {more} than {own(other)} ({other.value}{interval_words(found)})"
         text = f"{own(best)} ({best.value}) is {f'the {top} of {len(group)}, ' if len(group) > 2 else ''}{lead}"
         if other is beaten[0][0] and len(beaten) > 1 and not _is_untuned(other):
-            text += f" and {factor(beaten[-1][1].value)} {more} than the last"
+            last, furthest = beaten[-1]
+            text += f" and {factor(furthest.value)} {more} than {own(last)} ({last.value})"
         if tied:
             verb = "ties" if len(tied) == 1 else "tie"
             text += f"; {listed([*map(own, tied)], 3)} {verb} with it within {margin}"
@@ -142,7 +120,7 @@ def _placed(text: str, place: str) -> str:
 
 
 def _is_untuned(result: Result) -> bool:
-    return is_baseline("".join(words(result.name)[-1:]))
+    return is_untuned(result.name) or is_untuned(result.benchmark.family)
 
 
 def _shared_start(names: Sequence[str]) -> str:
@@ -150,7 +128,9 @@ def _shared_start(names: Sequence[str]) -> str:
     first, last = min(names), max(names)
     shared = first[: next((index for index, letter in enumerate(first) if letter != last[index]), len(first))]
     start = shared[: max(shared.rfind("/"), shared.rfind(" ")) + 1]
-    return start if len(start) > _SHORT_START and start not in names else ""
+    # An option stays with its value.
+    is_option = start.rstrip().rpartition(" ")[2].startswith("-")
+    return start if len(start) > _SHORT_START and start not in names and not is_option else ""
 
 
 def _overview(run: RunResult, results: list[Result], place: str, is_all: bool) -> Finding:
@@ -167,7 +147,7 @@ def _overview(run: RunResult, results: list[Result], place: str, is_all: bool) -
         which = (
             f"{'the' if place else 'The'} {len(alike):,}"
             if len(alike) == len(run.benchmarks)
-            else f"{len(alike):,} of the"
+            else f"{len(alike):,} of the {len(run.benchmarks):,}"
         )
         verb_phrase = "take" if is_time else "range"
         text = f"{which} benchmarks {verb_phrase} from {low.value} ({low.name}) to {high.value} ({high.name})."

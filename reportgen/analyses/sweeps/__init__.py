@@ -15,7 +15,7 @@ from reportgen.analyses.sweeps.assembly import Part, assemble, label_of, side_by
 from reportgen.analyses.sweeps.experiments import Search, find_experiments
 from reportgen.analyses.sweeps.headlines import finding_for
 from reportgen.analyses.sweeps.inferences import inference_for, offer_for
-from reportgen.analyses.sweeps.labels import family_label
+from reportgen.analyses.sweeps.labels import brief_label, family_label
 from reportgen.analyses.sweeps.readings import measure
 from reportgen.analyses.sweeps.tuning import baseline_of
 from reportgen.analyses.sweeps.variants import PATTERN, compiled, is_match
@@ -42,13 +42,14 @@ def analyze(runs: Sequence[RunResult], config: Config) -> Outcome[Sweep]:
     groups = side_by_side(parts)
     labels = [label_of(group) for group in groups]
     uses = Counter(labels)
-    bases = Counter(map(_less_arguments, uses))
+    briefs = {label: brief_label(label, _parameter(group)) for label, group in zip(labels, groups, strict=True)}
+    bases = Counter([*briefs.values(), *_reference_names(parts)])
     ranked = []
     for group, label in zip(groups, labels, strict=True):
         place = "" if uses[label] == 1 else f" ({group[0].runs[0].label})"
         sweep, judged = assemble(group, label + place)
         # A finding names its subject as briefly as it can without confusion.
-        brief = _less_arguments(label)
+        brief = briefs[label]
         subject = brief + place if len(group) == 1 and bases[brief] == 1 else sweep.label
         ranked.append((sweep, finding_for(structs.replace(sweep, label=subject), judged)))
     ranked.sort(key=lambda pair: -pair[1].weight)
@@ -60,8 +61,14 @@ def analyze(runs: Sequence[RunResult], config: Config) -> Outcome[Sweep]:
     )
 
 
-def _less_arguments(label: str) -> str:
-    return (label.partition("<")[0] if label.endswith(">") else label) or label
+def _reference_names(parts: Sequence[Part]) -> set[str]:
+    """Those that findings mention: a sweep must not be called `blur` beside its baseline `blur`."""
+    traces = [trace for part in parts for trace in part.measured.traces]
+    return {own.removeprefix("./") for t in traces for own, r in t.references.items() if own == r.variant.base}
+
+
+def _parameter(group: Sequence[Part]) -> str:
+    return group[0].measured.experiment.parameter
 
 
 def _bounded(findings: list[Finding]) -> list[Finding]:

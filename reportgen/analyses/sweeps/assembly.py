@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from reportgen.analyses.sweeps.judging import Judged, judge
+from reportgen.analyses.sweeps.kinship import tasks_of
 from reportgen.analyses.sweeps.labels import family_label, position_of
+from reportgen.analyses.sweeps.leader import are_alternatives
 from reportgen.analyses.sweeps.readings import Measured, are_columns
 from reportgen.analyses.sweeps.variants import Variant
 from reportgen.analyses.sweeps.workload import Workload
@@ -35,21 +37,34 @@ class Part(NamedTuple):
 def side_by_side(parts: Sequence[Part]) -> list[list[Part]]:
     """Families that were measured over the same values share a chart, as long as it stays readable."""
     alike: dict[Hashable, list[Part]] = defaultdict(list)
+    places = Counter(filter(None, map(_place, parts)))
+    tasks = tasks_of(family_label(part.measured.experiment) for part in parts)
     for part in parts:
         measured, experiment = part.measured, part.measured.experiment
+        # A table's columns stay together, whatever they are called.
+        task = None if (place := _place(part)) and places[place] > 1 else tasks.get(family_label(experiment))
         runs = tuple(run.id for run in part.runs)
         what = (measured.metric, measured.unit, measured.better, part.workload.kind)
-        alike[runs, experiment.axis.kind, experiment.parameter, tuple(experiment.values), what].append(part)
+        alike[runs, experiment.axis.kind, experiment.parameter, tuple(experiment.values), what, task].append(part)
     groups = []
     for group in alike.values():
+        are_rivals = are_alternatives([part.measured for part in group])
         series = sum(len(part.measured.traces) for part in group)
         # Each tuned family has its own answer, which a shared finding would blur.
         is_tuned = group[0].workload.kind == "fixed" and group[0].measured.better is not None
         tops = [max(y for trace in part.measured.traces for _, y in trace.xy) for part in group]
-        is_uneven = max(tops) > _WIDEST_JOINED * min(tops) and not are_columns([p.measured for p in group])
+        is_uneven = (
+            max(tops) > _WIDEST_JOINED * min(tops) and not are_rivals and not are_columns([p.measured for p in group])
+        )
         is_joined = series <= _MOST_JOINED_SERIES and not is_tuned and not is_uneven
         groups += [group] if is_joined else [[part] for part in group]
     return groups
+
+
+def _place(part: Part) -> tuple[str, str] | None:
+    """Its first line, where each variant has its own."""
+    first, second = part.measured.experiment.variants[:2]
+    return None if first.source.place == second.source.place else (first.run.id, first.source.place)
 
 
 def assemble(parts: Sequence[Part], label: str) -> tuple[Sweep, list[Judged]]:

@@ -14,6 +14,8 @@ from reportgen.model.results.benchmarks import Benchmark
 
 FEWEST = 5
 FEWEST_NAMED = 3
+# Settings are small numbers, and problem sizes large ones.
+LARGEST_SETTING = 4096
 _RANK = {"unroll": 0, "tuning": 1, "size": 2, "unknown": 2}
 _NAMELESS = re.compile(r"arg\d+")
 
@@ -85,8 +87,11 @@ def arrange(variants: list[Variant]) -> Experiment | None:
         longest = max(len(curve.points) for curve in curves.values())
         configured = stated is not None or setting.match != "*"
         enough = longest >= (FEWEST_NAMED if configured or role == "unroll" else FEWEST)
-        if enough or (longest >= FEWEST_NAMED and role == "tuning"):
-            rank = (not enough, _RANK.get(role, 2), -longest, not named[axis], order)
+        # A small template argument is more often what was tried than the size that it was tried at.
+        is_small = role == "unknown" and max(numbers[axis]) <= LARGEST_SETTING
+        is_tried = is_small and axis.kind == "template" and isinstance(variants[0].source, Benchmark)
+        if enough or (longest >= FEWEST_NAMED and (role == "tuning" or is_tried)):
+            rank = (not enough, 1 if is_tried else _RANK.get(role, 2), -longest, not named[axis], order)
             candidates.append((rank, axis, tied, others, curves, repeats, configured))
     if not candidates:
         return None

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from reportgen.analyses.sweeps.axes import FEWEST_NAMED, Experiment, arrange
 from reportgen.analyses.sweeps.numbered import look_chosen, numbered, parameter_name
 from reportgen.analyses.sweeps.references import attach_references
+from reportgen.analyses.sweeps.untuned import attach_untuned
 from reportgen.analyses.sweeps.variants import PATTERN, Axis, Variant, value_in_run_name, variants_of
 from reportgen.analyses.sweeps.vocabulary import is_library_kernel, role_of
 from reportgen.model.config import SweepSetting
@@ -47,6 +48,7 @@ def find_experiments(runs: Sequence[RunResult], settings: Sequence[SweepSetting]
         experiment.doubt = _doubt(experiment, share)
         (search.offers if experiment.doubt else search.experiments).append(experiment)
     attach_references(search.experiments, search.variants)
+    attach_untuned(search.experiments, search.variants)
     return search
 
 
@@ -109,6 +111,14 @@ def _is_incidental(experiment: Experiment) -> bool:
     return not experiment.configured and is_library_kernel(experiment.variants[0].base)
 
 
+def _are_versions(experiment: Experiment) -> bool:
+    """`python3.9` and `gcc-4.8` hold versions, and `sleep 0.5` a value."""
+    first, slot = experiment.variants[0], experiment.axis.position
+    name = first.stem if experiment.axis.kind == "name" else numbered(first.run.name)
+    is_dotted = any(value != int(value) for value in experiment.values)
+    return is_dotted and experiment.values[0] >= 1 and not name.texts[slot].endswith((" ", "="))
+
+
 def _doubt(experiment: Experiment, share: float) -> str | None:
     """Why this may be no experiment. `share` is of its runs' kernel time, over all that look like one."""
     if experiment.configured or experiment.role == "unroll":
@@ -119,7 +129,7 @@ def _doubt(experiment: Experiment, share: float) -> str | None:
     if experiment.axis.kind in ("name", "run") and experiment.role == "unknown":
         values = experiment.values
         counts_up = values[-1] - values[0] == len(values) - 1
-        if counts_up or (kernels and not look_chosen(values)):
+        if counts_up or _are_versions(experiment) or (kernels and not look_chosen(values)):
             return "the numbers may be versions or ids"
     if not kernels or experiment.spans_runs_by_name:
         return None

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reportgen.analyses.sweeps.judging import Judged
+from reportgen.analyses.sweeps.kinship import differ_in_work, is_method
 from reportgen.analyses.sweeps.labels import spelled
 from reportgen.analyses.sweeps.leader import MOST_COMPARED, leader_words
 from reportgen.analyses.sweeps.verdicts import at, baseline_words, knee_words, misfit_words, voice_of
@@ -17,6 +18,7 @@ from reportgen.model.results.sweeps import Series, Sweep
 _MOST_NAMED = 6
 _NOTABLE_GAIN = 1.15
 _SAME_KNEE = 1.03
+_NO_EFFECT = 0.03
 
 
 class Headline(NamedTuple):
@@ -65,20 +67,22 @@ def _tuned(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
         return len(each.series.ties) < len(each.series.points) - 1 or gained(each) > 1
 
     lead = max(judged, key=lambda each: (gained(each), has_effect(each)))
-    measured, speedup = lead.measured, lead.series.speedup
+    measured = lead.measured
     is_setting = measured.experiment.role in ("unroll", "tuning") or measured.experiment.configured
     # A number that nothing marks as a setting may be an input, so only a gain or a rival makes it a headline.
     is_telling = gained(lead) >= _NOTABLE_GAIN or bool(lead.series.references)
     weight = 0.85 if is_setting else 0.78 if is_telling else 0.35
-    assert lead.series.best_x is not None
-    best = at(measured, lead.series.best_x)
-    figure = (factor(speedup.value), f"{best} against {speedup.baseline}") if speedup else (None, None)
+    if len(judged) == 1 and not has_effect(lead) and not lead.series.references:
+        return Headline(f"{sweep.label} {lead.predicate}", weight - _NO_EFFECT)
     if len(judged) == 1:
-        return Headline(f"{sweep.label} {lead.predicate}", weight, *figure)
+        return Headline(f"{sweep.label} {lead.predicate}", weight, *_figure(lead))
     if not any(map(has_effect, judged)):
         return Headline(
             f"{sweep.label} shows no clear effect of {sweep.parameter} in any of {len(judged)} series.", weight
         )
+    if top := _best_of_all(judged):
+        text = f"{sweep.label} does best with {top.series.name}, where it {top.predicate}"
+        return Headline(text, weight, *_figure(top))
     if gained(lead) == 1:
         baselines = listed(list(dict.fromkeys(_baseline(each) for each in judged)), 2)
         text = f"no value of {sweep.parameter} clearly beats {baselines} in any of {len(judged)} series"
@@ -87,14 +91,39 @@ def _tuned(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
     for each in judged:
         if has_effect(each):
             by_best[each.series.best_x].append(each.series)
-    if len(judged) <= _MOST_NAMED:
+    if [len(series) for series in by_best.values()] == [len(judged)]:
+        parts = [f"{spelled(lead.series.best_x)} in {'both' if len(judged) == 2 else f'all {len(judged):,}'} series"]
+    elif len(judged) <= _MOST_NAMED:
         parts = [f"{spelled(x)} ({_names(sweep, series)})" for x, series in by_best.items()]
     else:
         common = Counter({x: len(series) for x, series in by_best.items()}).most_common(3)
         parts = [f"{spelled(x)} ({count:,} of {len(judged):,} series)" for x, count in common]
     text = f"{sweep.label} is {voice_of(measured).best} at {sweep.parameter} = {listed(parts, _MOST_NAMED)}."
-    gain = f"The largest gain is {factor(gained(lead))} over {_baseline(lead)}, for {lead.series.name}."
-    return Headline(f"{text} {gain}", weight, *figure)
+    gain = f"The largest gain is {factor(gained(lead))} over {_baseline(lead)}, for {lead.series.name}"
+    if behind := [each.series.name for each in judged if gained(each) == 1]:
+        gain += f"; there is none for {behind[0] if len(behind) == 1 else f'{len(behind):,} series'}"
+    return Headline(f"{text} {gain}.", weight, *_figure(lead))
+
+
+def _figure(each: Judged) -> tuple[str | None, str | None]:
+    speedup, x = each.series.speedup, each.series.best_x
+    if speedup is None or x is None:
+        return None, None
+    return factor(speedup.value), f"{at(each.measured, x)} against {speedup.baseline}"
+
+
+def _best_of_all(judged: Sequence[Judged]) -> Judged | None:
+    """Where the series are settings or methods too, the one that holds the best point of all."""
+    experiment = judged[0].measured.experiment
+    are_choices = all(
+        value is not None and name and is_method(name, value)
+        for key in experiment.curves
+        for name, value in zip(experiment.series_axes.values(), key, strict=True)
+    )
+    if not are_choices or differ_in_work([each.series.name for each in judged]):
+        return None
+    sign = 1 if judged[0].measured.better == "lower" else -1
+    return min(judged, key=lambda each: min(sign * y for _, y in each.trace.xy))
 
 
 def _names(sweep: Sweep, series: Sequence[Series]) -> str:

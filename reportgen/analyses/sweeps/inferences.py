@@ -35,7 +35,8 @@ def offer_for(experiment: Experiment) -> Inference:
 
 def _values(experiment: Experiment) -> str:
     values = [spelled(value) for value in experiment.values]
-    shown = ", ".join(values) if len(values) <= _MOST_VALUES else f"{values[0]} to {values[-1]}"
+    is_short = len(values) <= _MOST_VALUES and "," not in values[-1]
+    shown = ", ".join(values) if is_short else f"{values[0]} to {values[-1]}"
     place = position_of(experiment)
     series = f" in {len(experiment.curves)} series" if len(experiment.curves) > 1 else ""
     return f"{place[0].upper()}{place[1:]} takes {counted(len(values), 'value')} ({shown}){series}."

@@ -11,6 +11,7 @@ from reportgen.model.results.kernels import Kernel
 from reportgen.model.results.sweeps import x_text
 
 _LONGEST_ARGUMENTS = 48
+_BLANKS = re.compile(r"^\./(?=\S+N$)|(?<=\w)(?:[_-]\*)*[_/-](?:u|[Uu]nroll[_:=-]?)?N$")
 # HIP spells its vector types as templates.
 _HIP_VECTOR = re.compile(r"HIP_vector_type<(\w+), ?(\d)u?>")
 
@@ -29,6 +30,11 @@ def family_label(experiment: Experiment) -> str:
     label = _stem(first, experiment, {axis.position: "*" for axis in stars if axis.kind == "name"})
     if isinstance(first.source, Kernel):
         label = label.rpartition("::")[2]
+    else:
+        # The blanks in a hyperfine command.
+        for axis, value in first.coordinates.items():
+            mark = "N" if axis == experiment.axis else "*" if axis in stars else spelled(value)
+            label = label.replace(f"{{{axis.key}}}", mark) if axis.key else label
     if first.template_arguments:
         marks = {axis.position: "*" for axis in stars if axis.kind == "template"}
         if experiment.axis.kind == "template":
@@ -38,6 +44,12 @@ def family_label(experiment: Experiment) -> str:
             arguments = f"…, {experiment.parameter}" if experiment.axis.kind == "template" else "…"
         label += f"<{arguments}>"
     return label
+
+
+def brief_label(label: str, parameter: str) -> str:
+    """`blur` for `blur<float, N>` and, where the parameter has a name, for `./blur_uN`."""
+    brief = label.partition("<")[0] if label.endswith(">") else label
+    return (brief if parameter == "N" else _BLANKS.sub("", brief)) or label
 
 
 def _stem(variant: Variant, experiment: Experiment, stand_ins: dict[int, str]) -> str:
@@ -56,6 +68,8 @@ def series_label(experiment: Experiment, curve: Curve) -> str:
         value = first.coordinates.get(axis)
         if axis.kind == "run" and not name:
             parts.append(numbered(first.run.name).before(axis.position).rpartition("/")[2] + spelled(value))
+        elif axis.kind == "template" and not name and isinstance(value, float):
+            parts.append(f"<{spelled(value)}>")
         elif axis.kind != "name":
             is_bare = isinstance(value, str) and len(experiment.series_axes) == 1 and len(value) > 1
             parts.append(spelled(value) if is_bare or not name else f"{name} = {spelled(value)}")

@@ -50,8 +50,10 @@ def baseline_words(measured: Measured, trace: Trace, baseline: float | str) -> s
     if measured.experiment.role == "unroll" and words(baseline)[:1] in (["no"], ["none"], ["off"], ["nounroll"]):
         return "no unrolling"
     variant = trace.references[baseline].variant
-    if measured.experiment.axis.kind == "parameter" and baseline != variant.name:
-        return f"{measured.experiment.parameter} = {baseline}"
+    if (axis := measured.experiment.axis).kind == "parameter" and baseline != variant.name:
+        return (
+            f"{measured.experiment.parameter} = {baseline}" if variant.coordinates.get(axis) == baseline else baseline
+        )
     return variant.run.label if measured.experiment.spans_runs_by_name else variant.base
 
 

@@ -11,10 +11,11 @@ from typing import Literal
 Role = Literal["unroll", "tuning", "size", "label", "unknown"]
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_UNROLL = re.compile(r"unroll|desenroll|^uf$|^ilp$", re.IGNORECASE)
+_UNROLL = re.compile(r"unroll|desenroll|^uf?$|^ilp$", re.IGNORECASE)
 _TUNING = re.compile(
     r"(?:n|num)?(?:block|tile|thread|warp|stage|job|worker|core|stream|chunk|wave|lane|proc)s?(?:size|dim)?"
     r"|vec|vectorize|simd|acc|accumulators?|prefetch|grid|workgroup|wg|tpb|ipt|split|coarsen(?:ing)?|factor|window"
+    r"|processes|np|ranks|gpus|cpus|j"
 )
 _SIZE = re.compile(
     r"(?:n|num)?(?:size|length|len|byte|element|elem|item|row|col|column|iter|iteration|step|point|particle|token)s?"
@@ -24,6 +25,7 @@ _SIZE_LETTERS = {"n", "m", "k", "nx", "ny", "nz"}
 _LABEL = re.compile(
     r"device|gpu|rank|run|trial|rep|repeat|repetition|seed|id|pid|index|idx|segment|v|ver|version|case|test|commit"
     r"|f|fp|bf|tf|i|int|uint|float|complex|sm|gfx|sha|md|crc|avx|sse|utf|o|layer|line|date|time|timestamp|build"
+    r"|epoch"
 )
 _BASELINE = re.compile(
     r"(?:no|non|not|without|un)[-_ ]?(?:unroll(?:ed|ing)?|opt)|no|none|off|rolled|naive|base(?:line)?|ref(?:erence)?"

@@ -5,13 +5,12 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from reportgen.analyses.sweeps.axes import LARGEST_SETTING
 from reportgen.analyses.sweeps.growth import Points, fit_growth, worst_residual
 from reportgen.analyses.sweeps.readings import Measured, Reading, Trace
 from reportgen.model.formatting import factor
 from reportgen.model.results.kernels import Kernel
 
-# Settings are small numbers, and problem sizes large ones.
-_LARGEST_SETTING = 4096
 _DOUBLED = 2.0
 _SAME_WORK = 1.1
 _DIP = 0.85
@@ -45,7 +44,7 @@ def workload_of(measured: Measured) -> Workload:
             return Workload("growing", f"{measured.metric} {shape}", False)
     if is_setting:
         return Workload("fixed", f"{name} is named like a setting", True)
-    if experiment.values[-1] > _LARGEST_SETTING:
+    if experiment.values[-1] > LARGEST_SETTING:
         return Workload("growing", f"values up to {experiment.values[-1]:,.0f} suggest a problem size", False)
     return Workload("fixed", f"nothing shows it to grow with {name}", False)
 

@@ -13,8 +13,10 @@ POOR_FIT = 0.10
 
 
 def x_text(value: float) -> str:
-    """A parameter's value as it would be typed: never rounded to three digits, as a measurement is."""
-    return f"{value:.0f}" if value == int(value) and abs(value) < 1e15 else f"{value:.6g}"
+    """A parameter's value in full: never rounded to three digits, as a measurement is."""
+    if value != int(value) or abs(value) >= 1e15:
+        return f"{value:.6g}"
+    return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}"
 
 
 class SweepPoint(Struct, frozen=True, kw_only=True):

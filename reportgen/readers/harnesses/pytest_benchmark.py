@@ -23,6 +23,7 @@ MAX_PARAMETER_CHARACTERS = 80
 
 # An address changes from run to run, and would keep a benchmark from matching its earlier self.
 _UNSERIALIZABLE = re.compile(r"^UNSERIALIZABLE\[|\]$| at 0x[0-9a-fA-F]+")
+_CALLABLE = re.compile(r"^<(?:(?:built-in )?function|class) '?([\w.]+)'?>$")
 
 
 def claims(source: Source) -> bool:
@@ -89,7 +90,7 @@ def _parameter(value: object) -> float | str:
     if isinstance(value, list | dict):
         value = json.dumps(value, ensure_ascii=False, sort_keys=True)
     elif isinstance(value, str) and value.startswith("UNSERIALIZABLE["):
-        value = _UNSERIALIZABLE.sub("", value)
+        value = _CALLABLE.sub(r"\1", _UNSERIALIZABLE.sub("", value))
     typed = results.parameter_value(value)
     too_long = isinstance(typed, str) and len(typed) > MAX_PARAMETER_CHARACTERS
     return f"{str(typed)[: MAX_PARAMETER_CHARACTERS - 3]}..." if too_long else typed

@@ -197,6 +197,9 @@ def _is_parameter(position: int, columns: list[Column]) -> bool:
     follows_results = any(other.role == "measure" for other in columns[:position])
     distinct_keys = len(set(zip(*keys, strict=True)))
     if distinct_keys <= 1 < len(cells):
+        # Where the rows are numbered as repeats, a figure that changes with each is a reading.
+        if len(cells) == len(column.cells) and not _is_whole(cells) and any(c.role == "repeat" for c in columns):
+            return False
         return not follows_results or (_is_whole(cells) and not parse_heading(column.heading).unit)
     if follows_results:
         return False

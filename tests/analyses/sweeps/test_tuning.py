@@ -105,3 +105,61 @@ def test_series_with_different_best_values_are_each_named():
     assert analyzed(benchmarks=rows).findings[0].text == (
         "f is fastest at unroll = 2 (double) and 8 (float). The largest gain is 4.00× over unroll = 1, for double."
     )
+
+
+@pytest.mark.parametrize(
+    ("rows", "untuned"),
+    [
+        (named("sum_unrolled<{}>", TUNED), "sum_naive"),
+        (named("sum_unrolled<{}>", TUNED), "sum"),
+        (named("BM_SumUnroll{}", TUNED), "BM_NaiveSum"),
+        (parameterised("BM_sum", "unroll", TUNED), "BM_sum_baseline"),
+    ],
+)
+def test_the_untuned_code_under_another_name_is_the_baseline(rows, untuned):
+    others = named("{}", {untuned: 20, "dot_naive": 1, "sum_simd": 1})
+    series = only_series(analyzed(benchmarks=rows + others))
+    assert [reference.name for reference in series.references] == [untuned]
+    assert series.speedup.value == pytest.approx(0.5)
+
+
+def test_each_size_has_its_own_baseline():
+    rows = parameterised("f", "unroll", TUNED, size=1) + parameterised("f", "unroll", TUNED, size=2)
+    text = analyzed(benchmarks=rows + parameterised("f_naive", "size", {1: 120, 2: 30})).findings[0].text
+    assert text.endswith("The largest gain is 3.00× over f_naive, for size = 1; there is none for size = 2.")
+
+
+def test_a_row_marked_as_scalar_is_the_baseline():
+    rows = parameterised("f", "unroll", {2: 60, 4: 40, 8: 50}, variant="unrolled")
+    text = analyzed(benchmarks=rows + parameterised("f", "unroll", {1: 80}, variant="scalar")).findings[0].text
+    assert "2.00× faster than scalar" in text
+
+
+def test_of_two_settings_the_best_pair_is_named():
+    rows = parameterised("f", "unroll", TUNED | {1: 900}, block=64)
+    rows += parameterised("f", "unroll", TUNED | {2: 25}, block=128)
+    text = analyzed(benchmarks=rows).findings[0].text
+    assert text.startswith("f does best with block = 128, where it is fastest at unroll = 2 (25.0 µs): 4.00× faster")
+
+
+def test_a_small_template_argument_is_x_before_a_size():
+    rows = ()
+    for x, time in TUNED.items():
+        rows += parameterised(f"f<{x}>", "arg1", {10**power: time * 10**power for power in range(1, 9)})
+    assert {series.best_x for series in analyzed(benchmarks=rows).results[0].series} == {8}
+
+
+@pytest.mark.parametrize(("others", "subject"), [({}, "blur"), ({"blur": 100}, "blur_uN")])
+def test_a_finding_has_the_plainest_name_that_is_clear(others, subject):
+    rows = named("blur_u{}", TUNED) + named("{}", others)
+    assert analyzed(benchmarks=rows).findings[0].text.startswith(f"{subject} is fastest at unroll = 8")
+
+
+def test_a_commands_blanks_are_no_part_of_its_name():
+    rows = parameterised("./blur_{unroll}", "unroll", TUNED)
+    assert analyzed(benchmarks=rows).findings[0].text.startswith("blur is fastest at unroll = 8")
+
+
+def test_versions_are_no_sweep():
+    rows = named("python{} app.py", {"3.8": 100, "3.9": 99, "3.10": 98, "3.11": 70, "3.12": 66})
+    assert analyzed(benchmarks=rows).results == []

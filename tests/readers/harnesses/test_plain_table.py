@@ -253,3 +253,8 @@ def test_a_row_with_a_wrong_answer_is_left_out(table, heading, good, bad):
 @pytest.mark.parametrize("cells", [("PASS", "skipped"), ("true", "false")])
 def test_a_row_that_was_not_checked_stands(table, cells):
     assert len(table(f"size,time_us,check|1,90,{cells[0]}|2,50,{cells[1]}").benchmarks) == 2
+
+
+def test_a_figure_that_changes_with_each_repeat_is_no_parameter(table):
+    (one,) = table("epoch,loss,time_s|1,0.9,30|2,0.5,20|3,0.4,21").benchmarks
+    assert (one.parameters, one.metrics["time"].median) == ({}, 21)

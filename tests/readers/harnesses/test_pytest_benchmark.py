@@ -25,5 +25,5 @@ def test_samples_that_were_cut_short_give_way_to_the_statistics(read):
 def test_one_name_in_two_modules_is_two_benchmarks(read):
     _, first, second = read("parameters.json").benchmarks
     assert (first.name, second.name) == ("a.py::test_io", "b.py::test_io")
-    assert second.parameters == {"call": "<function f>"}
+    assert second.parameters == {"call": "f"}
     assert second.metrics["time"].stddev is None
