@@ -9,7 +9,7 @@ inputs:
     description: The file or the folder that holds the results.
     required: true
   base:
-    description: Results, a report or a history to compare with, in place of the history's branch.
+    description: Results, a report or a history to compare with. Runs are still recorded, unless history-branch is empty.
     default: ""
   config:
     description: The config file. By default, reportgen.toml in the results' folder, else in the working one.

@@ -21,7 +21,8 @@ from reportgen.cli.output import complain, say
 from reportgen.model.errors import InputError, PublishError
 from reportgen.model.folders import holds_history, holds_report
 from reportgen.publish.data_branch import DataBranch
-from reportgen.publish.history import RUNS_FOLDER
+from reportgen.publish.history import copy_without
+from reportgen.publish.provenance import provenance
 from reportgen.publish.workflow import Workflow, add_to_summary, current_workflow, set_output
 
 # The gravest first.
@@ -38,7 +39,7 @@ _FAILURES = {
 class _History:
     # With this run, if it was recorded.
     folder: Path | None = None
-    # Without this commit's runs. None if that leaves none.
+    # Without the runs of this commit and of later ones. None if that leaves none.
     baseline: Path | None = None
     code: int = exit_codes.DONE
     recorded: bool = False
@@ -107,11 +108,7 @@ def _history(workflow: Workflow, work: Path, record_arguments: list[str]) -> _Hi
     commit = os.environ.get("GITHUB_SHA", "")[:12]
     try:
         branch.check_out()
-        # A job that is run again would otherwise be compared with its own first attempt.
-        own_runs = shutil.ignore_patterns(".git", f"{commit}-*.json")
-        baseline = shutil.copytree(branch.folder, work / "baseline", symlinks=True, ignore=own_runs)
-        if holds_history(baseline) and any((baseline / RUNS_FOLDER).glob("*.json")):
-            history.baseline = baseline
+        history.baseline = _baseline(workflow, branch.folder, work / "baseline")
         if workflow.is_on_default_branch:
             history.code = run(["record", f"--history={branch.folder}", *record_arguments])
             history.recorded = history.code == exit_codes.DONE
@@ -122,6 +119,16 @@ def _history(workflow: Workflow, work: Path, record_arguments: list[str]) -> _Hi
         history.code = exit_codes.PUBLISH_FAILED
     history.folder = branch.folder if holds_history(branch.folder) else None
     return history
+
+
+def _baseline(workflow: Workflow, history: Path, folder: Path) -> Path | None:
+    """A job that is late or run again would otherwise be compared with itself, or with gains that came after it."""
+    own = provenance(None, None, None)
+    if copy_without(history, folder, own.commit, after=own.date):
+        return folder
+    # A branch may be older than the whole history.
+    is_branch = not workflow.is_on_default_branch
+    return folder if is_branch and copy_without(history, folder, own.commit, after=None) else None
 
 
 @steps.command()

@@ -10,6 +10,7 @@ import contextlib
 import hashlib
 import os
 import re
+import shutil
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,6 +37,11 @@ class Stored(NamedTuple):
     path: str
     # False where the history already had this run.
     added: bool
+
+
+class _Origin(msgspec.Struct):
+    date: str
+    commit: str | None = None
 
 
 def read_history(folder: Path) -> History:
@@ -77,6 +83,25 @@ def add_entry(folder: Path, entry: HistoryEntry, date_is_given: bool) -> Stored:
         cause = f"the history cannot be written ({error.strerror})."
         raise InputError(cause, fix="Name a folder that you can write to.", path=str(folder)) from None
     return Stored(f"{RUNS_FOLDER}/{name}", added=True)
+
+
+def copy_without(folder: Path, target: Path, commit: str | None, after: str | None) -> bool:
+    """Copy a history without the runs of `commit` and those dated `after`. False if that leaves no run."""
+
+    def is_wanted(path: Path) -> bool:
+        try:
+            origin = msgspec.json.decode(path.read_bytes(), type=_Origin)
+        except (OSError, ValueError, msgspec.DecodeError, RecursionError):
+            # Whoever reads the copy says what is wrong with it.
+            return True
+        return not (commit and origin.commit == commit) and not (after and origin.date > after)
+
+    wanted = list(filter(is_wanted, _run_files(folder))) if holds_history(folder) else []
+    if wanted:
+        _prepare(target)
+    for path in wanted:
+        shutil.copy(path, target / RUNS_FOLDER, follow_symlinks=False)
+    return bool(wanted)
 
 
 def _is_blank(folder: Path) -> bool:

@@ -1,5 +1,6 @@
 """The action, from results to comments and pushes."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -79,6 +80,24 @@ def test_a_job_that_is_run_again_takes_no_artifact_name_twice(event, github):
     first, again = (job(event, "1", pages="true", attempt=attempt) for attempt in "12")
     assert again.artifacts and not set(first.artifacts) & set(again.artifacts)
     assert (again.deployed in again.artifacts) == (event == "push")
+
+
+@pytest.mark.parametrize(
+    ("event", "day", "base_day"), [("push", 3, 2), ("pull_request", 3, 2), ("push", 1, None), ("pull_request", 1, 4)]
+)
+def test_a_late_job_is_not_held_to_a_gain_that_came_after_its_commit(event, day, base_day, monkeypatch):
+    def dated(event, day, softmax_us):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"2026-01-0{day}T00:00:00Z")
+        git = ["git", "-c", "user.name=Synthetic", "-c", "user.email=synthetic@example.com"]
+        subprocess.run([*git, "commit", "--quiet", "--allow-empty", "--message", "Change"], check=True)
+        measure(softmax_us)
+        return Job(event, subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip(), results="results")
+
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    dated("push", 2, 50.0)
+    dated("push", 4, 30.0)
+    comparison = dated(event, day, 50.0).report["comparison"]
+    assert (comparison and int(comparison["baseline"]["recorded"][0]["date"][8:10])) == base_day
 
 
 def test_two_jobs_whose_pushes_race_both_record(remote, monkeypatch, waits):
