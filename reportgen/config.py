@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import tomllib
 from collections.abc import Sequence
@@ -40,9 +41,16 @@ def load_config(path: Path | None) -> LoadedConfig:
         raise error.in_file(str(path)) from None
 
 
+def _finite(text: str) -> float:
+    """TOML has nan, which passes every bound of a schema."""
+    if not math.isfinite(number := float(text)):
+        raise InputError(f"found {text}, expected a finite number.", None, _FIX)
+    return number
+
+
 def _load(path: Path) -> LoadedConfig:
     try:
-        document = tomllib.loads(_text(path, None))
+        document = tomllib.loads(_text(path, None), parse_float=_finite)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"this is not valid TOML: {error}.", None, _FIX) from None
     except RecursionError:

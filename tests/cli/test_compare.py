@@ -176,3 +176,9 @@ def test_a_base_that_would_also_be_read_as_new_is_refused(base, code, capsys):
     shutil.copy("slow.json", "results")
     assert run(["compare", base, "results", GATE]) == code
     assert ("BASE lies inside NEW" in capsys.readouterr().err) == (code == 2)
+
+
+def test_a_floor_that_is_no_number_does_not_switch_the_gate_off(capsys):
+    Path("reportgen.toml").write_text("[compare]\nfloor_percent = nan")
+    assert run(["compare", "base.json", "slow.json", GATE]) == 2
+    assert "found nan, expected a finite number" in capsys.readouterr().err

@@ -13,7 +13,7 @@ from reportgen.model.history import Reading
 _LONG = 2.0
 # A mean of this many medians leaves the long launches a third of the time or more.
 _LOPSIDED = 1.5
-# Launches that do more work recur as often on both sides. Interruptions need not.
+# Launches that do more work come at the same places in both runs. Interruptions do not.
 _ALIKE = 0.8
 
 
@@ -31,14 +31,19 @@ def long_launches(base: Reading, new: Reading, floor: float) -> tuple[Reading, R
     """Each side's long launches, where they may hide a change and are too many to be a warm-up."""
     if hidden_shift(base, new, floor) is None:
         return None
-    before, after = ([time for time in side.samples if time > _LONG * (side.median or 0)] for side in (base, new))
-    if min(len(before), len(after)) < ENOUGH_SAMPLES:
+    before, after = _places(base), _places(new)
+    shared = sorted(before & after)
+    if base.count != new.count or len(shared) < max(ENOUGH_SAMPLES, _ALIKE * len(before | after)):
         return None
-    rarer, commoner = sorted((len(before) / len(base.samples), len(after) / len(new.samples)))
-    return (_part(base, before), _part(new, after)) if rarer >= _ALIKE * commoner else None
+    return _part(base, shared), _part(new, shared)
 
 
-def _part(whole: Reading, samples: list[float]) -> Reading:
+def _places(reading: Reading) -> set[int]:
+    return {place for place, time in enumerate(reading.samples) if time > _LONG * (reading.median or 0)}
+
+
+def _part(whole: Reading, places: list[int]) -> Reading:
+    samples = [whole.samples[place] for place in places]
     return replace(
         whole,
         count=round(len(samples) * (whole.count or len(whole.samples)) / len(whole.samples)),

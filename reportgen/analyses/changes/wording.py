@@ -160,10 +160,7 @@ def _opening(changes: Sequence[Change]) -> str:
     gated = {change.verdict for change in changes if change.gated}
     if "regressed" in gated or gated == {"inconclusive"}:
         return "Against"
-    doubtful = any(
-        change.verdict == "regressed" or (change.gated and _is_beyond_floor(change) and _is_worse(change))
-        for change in changes
-    )
+    doubtful = "inconclusive" in gated or any(change.verdict == "regressed" for change in changes)
     return "No confirmed regression against" if doubtful else "No regression against"
 
 

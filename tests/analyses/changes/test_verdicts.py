@@ -187,3 +187,9 @@ def test_long_launches_that_slow_down_behind_a_steady_median_fail_the_gate():
 def test_long_launches_that_may_be_warm_ups_fail_nothing_but_are_not_hidden(long_s, verdict):
     (change,) = compared(lopsided(1e-3, 2), lopsided(long_s, 2)).changes
     assert (change.label, change.verdict) == ("k", verdict)
+
+
+def test_long_launches_at_other_places_are_taken_for_interruptions():
+    times = lopsided(1.5e-3, 10).kernels[0].time.samples
+    (change,) = compared(lopsided(1e-3, 10), run(kernels=(kernel("k", times[::-1]),))).changes
+    assert (change.label, change.verdict) == ("k", "inconclusive")

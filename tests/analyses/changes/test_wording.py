@@ -32,6 +32,11 @@ def test_a_slowdown_without_a_verdict_is_not_headed_as_no_regression():
     assert texts(report)[1].startswith("a may have regressed: time went from 1.00 s to 1.30 s (+30.0%), but")
 
 
+def test_an_undecided_metric_is_not_headed_as_no_regression():
+    report = compared(timed(a=steady(1, 0.3), b=steady(1)), timed(a=steady(1.01, 0.3), b=steady(1)))
+    assert texts(report)[0].startswith("No confirmed regression against old")
+
+
 def test_kernels_rank_by_the_time_at_stake_and_a_trivial_gain_is_no_headline():
     base = kernels(small=steady(1e-4), large=steady(1), tiny=steady(1e-5))
     report = compared(base, kernels(small=steady(3e-4), large=steady(1.2), tiny=steady(5e-6)))
