@@ -83,6 +83,15 @@ class Context:
     def kernels(self) -> dict[str, Kernel]:
         return {kernel.id: kernel for run in self.report.runs for kernel in run.kernels}
 
+    @cached_property
+    def run_of(self) -> dict[str | None, str]:
+        """A run's id, by the id of anything in it that a finding can be about."""
+        return {
+            subject: run.id
+            for run in self.report.runs
+            for subject in (run.id, *(each.id for each in run.kernels), *(each.id for each in run.opportunities))
+        }
+
     def href(self, page: PageName, subject: str | None = None) -> str:
         """A link to a page, or to an entry on it. For a page that this report lacks, a link to the data page."""
         if page not in self.pages:

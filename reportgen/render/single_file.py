@@ -72,7 +72,7 @@ def _base85(content: bytes) -> str:
     words = np.frombuffer(content + bytes(padding), dtype=">u4")
     codes = (words[:, None] // 85 ** np.arange(4, -1, -1, dtype=np.uint32) % 85).astype(np.uint8) + ord("(")
     codes += codes >= ord("<")
-    return codes.tobytes()[: codes.size - padding].decode()
+    return str(codes.tobytes()[: codes.size - padding], "ascii")
 
 
 def _relinked(body: Body, pages: Mapping[str, str], downloads: Mapping[str, bytes]) -> str:

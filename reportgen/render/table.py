@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -16,6 +17,7 @@ Value = str | float | None
 
 # A unit of its own for columns: a fraction that is shown with its sign.
 CHANGE = "change"
+_SIGN = re.compile(r"(?<![^\s(])-(?=\d)")
 
 
 class Cell(Struct, frozen=True, omit_defaults=True):
@@ -83,3 +85,8 @@ def text_of(value: Value, unit: str | None) -> str:
     if isinstance(value, str):
         return value
     return signed_percent(value) if unit == CHANGE else quantity(value, unit)
+
+
+def with_minus(figures: str) -> str:
+    """Figures with minus signs for their hyphens. Not for names, and not for what a program will read."""
+    return _SIGN.sub("−", figures)

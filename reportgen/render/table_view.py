@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from reportgen.render.table import Cell, Column, Table, Value, text_of, value_of
+from reportgen.render.table import Cell, Column, Table, Value, text_of, value_of, with_minus
 
 # Past this, rows are only in the CSV: the page would take too long to load.
 MAX_SCRIPT_ROWS = 20_000
@@ -83,9 +83,10 @@ def _cell_view(given: Cell | Value, view: ColumnView) -> CellView:
         "derived" if view.column.formula and value is not None else "",
         cell.tone or ("muted" if value is None else ""),
     )
+    text = text_of(value, cell.unit or view.column.unit) if cell.text is None else cell.text
     return CellView(
         cell=cell,
-        text=text_of(value, cell.unit or view.column.unit) if cell.text is None else cell.text,
+        text=text if number is None else with_minus(text),
         classes=" ".join(filter(None, classes)),
         sort_value=number,
         bar_percent=round(max(number, 0) / view.bar_end * 100, 1) if view.bar_end and number is not None else None,

@@ -17,10 +17,10 @@ from reportgen.render.chart import Chart
 from reportgen.render.csv_file import csv_bytes
 from reportgen.render.formula import Formula
 from reportgen.render.page import Context, Page, PlacedChart
-from reportgen.render.table import Table
+from reportgen.render.table import Table, with_minus
 from reportgen.render.table_view import table_view
 
-_CODE_SPAN = re.compile(r"`([^`']+)`")
+_CODE_SPAN = re.compile(r"(`[^`']+`|\[\[[a-z]+\]\])")
 
 
 @cache
@@ -66,9 +66,17 @@ def markdown(text: str) -> Markup:
 
 
 def code_spans(text: str) -> Markup:
-    """Text whose `backticks` mark code."""
+    """Text in which `backticks` and the config's [[tables]] mark code."""
     pieces = _CODE_SPAN.split(text)
-    return Markup().join(Markup("<code>%s</code>") % piece if at % 2 else piece for at, piece in enumerate(pieces))
+    code = Markup("<code>%s</code>")
+    return Markup().join(code % piece.strip("`") if at % 2 else piece for at, piece in enumerate(pieces))
+
+
+def under(sentence: str, heading: str) -> str:
+    """A sentence as it reads under a heading: without an opening `In HEADING,`."""
+    rest = sentence.removeprefix(f"In {heading}, ")
+    # Any other first word may be a name, which keeps its case.
+    return rest[0].upper() + rest[1:] if rest.startswith(("the ", "a ")) and rest != sentence else rest
 
 
 def input_anchor(path: str) -> str:
@@ -89,7 +97,7 @@ def environment() -> Environment:
     )
     for name in ("quantity", "percent", "signed_percent", "factor", "counted", "listed"):
         result.filters[name] = getattr(formatting, name)
-    for function in (script_json, markdown, code_spans, input_anchor, table_view, zip):
+    for function in (script_json, markdown, code_spans, input_anchor, table_view, with_minus, under, zip):
         result.filters[function.__name__] = function
     return result
 

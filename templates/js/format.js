@@ -65,5 +65,8 @@ Report.format = (() => {
     return `${quantity(count, "count")} ${count === 1 ? noun : plural}`;
   }
 
-  return { fixed, number, scaleFor, percent, signedPercent, quantity, counted };
+  // As `with_minus` in reportgen/render/table.py.
+  const withMinus = (figures) => figures.replace(/(^|[\s(])-(?=\d)/g, "$1−");
+
+  return { withMinus, fixed, number, scaleFor, percent, signedPercent, quantity, counted };
 })();

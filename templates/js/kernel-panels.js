@@ -164,7 +164,11 @@ Report.kernelPanels = (() => {
 
   function raw({ raw: values, rawNames, kernel }) {
     if (!values.length) return null;
-    const text = (value) => (Math.abs(value) >= 1e5 ? fixed(value, 0) : String(Number(value.toPrecision(6))));
+    const text = (value) => {
+      const rounded = Number(value.toPrecision(6));
+      if (Math.abs(value) >= 1e5) return fixed(value, 0);
+      return value && Math.abs(value) < 1e-4 ? rounded.toExponential() : rounded.toLocaleString("en", { maximumFractionDigits: 10 });
+    };
     const rows = rawNames.map(([name, unit], index) => {
       const value = values[index];
       return [name, typeof value === "number" ? { value, text: text(value) } : value, unit ?? ""];

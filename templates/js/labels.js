@@ -5,6 +5,9 @@ Report.Labels = class {
   static CELL = 2;
   static LINE = 1;
   static SOLID = 2;
+  static TEXT = 3;
+  // Inside a box, less of a name than this tells nothing.
+  static SHORTEST_CUT = 14;
   static ruler = document.createElement("canvas").getContext("2d");
 
   static widthOf(text) {
@@ -19,7 +22,7 @@ Report.Labels = class {
     const letters = [...text];
     for (let kept = Math.floor((letters.length * width) / whole); kept >= 5; kept--) {
       const tail = Math.floor(kept / 3);
-      const cut = `${letters.slice(0, kept - tail).join("")}…${letters.slice(-tail).join("")}`;
+      const cut = `${letters.slice(0, kept - tail).join("")}…${letters.slice(-tail).join("")}`.replace(/…+/g, "…");
       if (this.widthOf(cut) <= width) return cut;
     }
     return "";
@@ -65,25 +68,29 @@ Report.Labels = class {
     return [x0 + from * (x1 - x0), y0 + from * (y1 - y0), x0 + to * (x1 - x0), y0 + to * (y1 - y0)];
   }
 
-  blockSegment(segment) {
-    const [x0, y0, x1, y1] = this.clipped(segment) ?? [];
-    if (x0 === undefined) return;
-    const angle = Math.atan2(y1 - y0, x1 - x0);
-    this.block((x0 + x1) / 2, (y0 + y1) / 2, Math.hypot(x1 - x0, y1 - y0), 0, angle, Report.Labels.LINE);
+  // A segment as the rectangle that `block` and `someCell` take.
+  static strip([x0, y0, x1, y1]) {
+    return [(x0 + x1) / 2, (y0 + y1) / 2, Math.hypot(x1 - x0, y1 - y0), 0, Math.atan2(y1 - y0, x1 - x0)];
+  }
+
+  blockSegment(segment, level = Report.Labels.LINE) {
+    const inside = this.clipped(segment);
+    if (inside) this.block(...Report.Labels.strip(inside), level);
   }
 
   put(text, mark, x, y, angle = 0) {
     const width = Report.Labels.widthOf(text);
-    this.block(x, y, width + 6, Report.Labels.HEIGHT, angle);
+    this.block(x, y, width + 6, Report.Labels.HEIGHT, angle, Report.Labels.TEXT);
     this.placed.push({ text, mark, x, y, angle, width });
   }
 
-  // Takes the first free spot; one that crosses a line only where there is no other.
-  choose(text, mark, spots, width) {
-    const { HEIGHT, LINE, SOLID } = Report.Labels;
-    for (const level of [LINE, SOLID]) {
+  // Takes the first free spot; one that crosses a line only where there is no other. No leader crosses a label.
+  choose(text, mark, spots, width, levels = [Report.Labels.LINE, Report.Labels.SOLID]) {
+    const { HEIGHT, TEXT, strip } = Report.Labels;
+    const isCut = (leader) => leader && this.someCell(...strip(leader), (cell) => this.grid[cell] >= TEXT);
+    for (const level of levels) {
       const taken = (cell) => cell < 0 || this.grid[cell] >= level;
-      const spot = spots.find(({ x, y, angle = 0 }) => !this.someCell(x, y, width, HEIGHT - 2, angle, taken));
+      const spot = spots.find(({ x, y, angle = 0, leader }) => !this.someCell(x, y, width, HEIGHT - 2, angle, taken) && !isCut(leader));
       if (spot) {
         this.put(text, mark, spot.x, spot.y, spot.angle);
         return spot;
@@ -109,7 +116,7 @@ Report.Labels = class {
     const spot = text && this.choose(text, mark, spots, width);
     if (spot?.leader) {
       this.leaders.push({ mark, segment: spot.leader });
-      this.blockSegment(spot.leader);
+      this.blockSegment(spot.leader, Report.Labels.SOLID);
     }
   }
 
@@ -117,7 +124,7 @@ Report.Labels = class {
     const text = Report.Labels.fitted(mark.label, this.width * 0.7);
     const width = Report.Labels.widthOf(text);
     const spots = [];
-    for (const offset of [-11, 11]) {
+    for (const offset of [-11, 11, -17, 17]) {
       for (const segment of segments.map((each) => this.clipped(each)).filter(Boolean).reverse()) {
         const upright = segment[0] < segment[2] || (segment[0] === segment[2] && segment[1] > segment[3]);
         const [x0, y0, x1, y1] = upright ? segment : [segment[2], segment[3], segment[0], segment[1]];
@@ -130,12 +137,15 @@ Report.Labels = class {
         }
       }
     }
-    if (text && !this.choose(text, mark, spots, width) && segments.length) this.beside(mark, ...segments.at(-1).slice(2), 2);
+    if (!text || !segments.length || this.choose(text, mark, spots, width, [Report.Labels.LINE])) return;
+    // Beside a sloping line's end, a label would seem to name whatever else is there.
+    const [, y0, x1, y1] = segments.at(-1);
+    if (Math.abs(y1 - y0) < 1 && !this.choose(text, mark, spots, width)) this.beside(mark, x1, y1, 2);
   }
 
   inside(mark, left, right, top, bottom) {
     const [from, to] = [Math.max(left, 0), Math.min(right, this.width)];
     const text = to - from > 24 && Math.abs(bottom - top) >= 13 && Report.Labels.fitted(mark.label, to - from - 8);
-    if (text) this.put(text, mark, (from + to) / 2, (top + bottom) / 2);
+    if (text === mark.label || text.length >= Report.Labels.SHORTEST_CUT) this.put(text, mark, (from + to) / 2, (top + bottom) / 2);
   }
 };

@@ -20,7 +20,7 @@ Report.marks = (() => {
         const place = { left, right, top: row + BAR_TOP, bottom: row + BAR_BOTTOM };
         return { href: bar.href, ...part, ...place, kind: "box", tip, stacked: parts.length > 1 };
       });
-      const label = bar.label ?? format.quantity(parts.length ? end : null, spec.x.unit);
+      const label = format.withMinus(bar.label ?? format.quantity(parts.length ? end : null, spec.x.unit));
       const y = row + (BAR_TOP + BAR_BOTTOM) / 2;
       return [...boxes, { kind: "label", x: Math.max(end, 0), y, label, colour: parts.length ? "ink" : "muted", barEnd: true }];
     });

@@ -31,7 +31,7 @@ Report.Plot = class {
         return { major: [...this.ticks[name].keys()].filter(inView), minor: [] };
       };
       // The zero-width space keeps Bokeh from reading a name between dollar signs as TeX.
-      formatter.doFormat = (places) => places.map((place) => (this.ticks[name].get(place) ?? "").replace(/[$\\]/g, "$&\u200b"));
+      formatter.doFormat = (places) => places.map((place) => Report.format.withMinus(this.ticks[name].get(place) ?? "").replace(/[$\\]/g, "$&\u200b"));
     }
   }
 

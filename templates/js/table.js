@@ -9,12 +9,20 @@
   const MORE_ROWS = 200;
   const SEARCH_FROM_ROWS = 16;
   const collator = new Intl.Collator("en", { numeric: true });
+  const searchable = (text) => text.toLowerCase().replaceAll("−", "-");
   const asCell = (cell) => (cell !== null && typeof cell === "object" ? cell : { value: cell });
 
   function textOf(cell, column) {
-    if (cell.text != null) return cell.text;
-    if (cell.value == null) return "–";
-    return typeof cell.value === "string" ? cell.value : format.quantity(cell.value, cell.unit ?? column.unit);
+    if (typeof cell.value !== "number") return cell.text ?? cell.value ?? "–";
+    return format.withMinus(cell.text ?? format.quantity(cell.value, cell.unit ?? column.unit));
+  }
+
+  // A name too long for its column breaks between its words rather than within one.
+  function breakable(td) {
+    const text = (td.querySelector("a:not(.formula)") ?? td).lastChild;
+    if (text?.nodeType !== Node.TEXT_NODE || text.length < 24) return td;
+    text.replaceWith(...text.data.match(/[^_</]*[_</]+|[^_</]+/g).flatMap((word) => [word, element("wbr")]));
+    return td;
   }
 
   function cellElement(cell, column, root) {
@@ -26,12 +34,13 @@
     ];
     const bar = column.barEnd && typeof value === "number" && `--bar: ${(Math.max(value, 0) / column.barEnd) * 100}%`;
     const text = textOf(cell, column);
-    return element(
+    const td = element(
       "td",
       { class: classes.filter(Boolean).join(" "), title: cell.title, style: bar || null },
       cell.colour ? element("span", { class: "swatch", style: `--colour: var(--${cell.colour})` }) : null,
       cell.href ? element("a", { href: Report.link(cell.href, root) }, text) : text,
     );
+    return column.code ? breakable(td) : td;
   }
 
   // A row that the page came with.
@@ -73,6 +82,7 @@
     constructor(root, top, readRest) {
       Object.assign(this, { root, limit: top, readRest, sort: null, words: [] });
       this.body = root.querySelector("tbody");
+      this.body.querySelectorAll("td.code").forEach(breakable);
       this.headings = [...root.querySelectorAll("thead th")];
       this.count = root.querySelector(".row-count");
       this.more = element("button", { type: "button", class: "more", hidden: !readRest }, "Show more rows");
@@ -85,7 +95,7 @@
         button.addEventListener("click", () => this.sortBy(index));
       });
       root.querySelector("input[type=search]")?.addEventListener("input", (event) => {
-        this.words = event.target.value.toLowerCase().split(/\s+/).filter(Boolean);
+        this.words = searchable(event.target.value).split(/\s+/).filter(Boolean);
         this.render();
       });
     }
@@ -119,7 +129,7 @@
     render() {
       let rows = this.rows;
       if (this.words.length) {
-        rows = rows.filter((row) => this.words.every((word) => (row.found ??= row.text().toLowerCase()).includes(word)));
+        rows = rows.filter((row) => this.words.every((word) => (row.found ??= searchable(row.text())).includes(word)));
       }
       if (this.sort) {
         const { index, sign } = this.sort;

@@ -153,6 +153,21 @@ def test_labels_neither_overlap_nor_leave_the_frame(plotted):
         ]
 
 
+def test_no_leader_line_crosses_a_label(plotted):
+    crossed = """() => {
+      const labels = new Report.Labels(200, 100);
+      labels.put("a long label that lies over the dot", {}, 100, 72);
+      labels.block(100, 95, 200, 24);
+      labels.beside({ kind: "dot", label: "dot" }, 100, 88, 4);
+      const blocked = labels.leaders.length;
+      labels.grid.fill(0);
+      labels.block(100, 85, 200, 40);
+      labels.beside({ kind: "dot", label: "dot" }, 100, 88, 4);
+      return [blocked, labels.leaders.length];
+    }"""
+    assert plotted.evaluate(crossed) == [0, 1]
+
+
 def test_names_stay_text_in_a_plot(visit, site):
     tab = visit(site / "regions.html")
     drawn = tab.evaluate("document.querySelector('figure').chart.plot.models.label_source.data.text")

@@ -7,7 +7,9 @@ import pytest
 
 from reportgen.model.report import Report
 from reportgen.render.site import site_files
+from reportgen.render.templating import code_spans, under
 from tests.builders import run
+from tests.captures import Trace, report_of
 from tests.render.experiment import FUSED, SEPARATE
 from tests.render.sites import Document, csv_rows
 
@@ -36,8 +38,8 @@ def test_fusion_stacks_each_kernels_traffic_and_marks_the_ideal(hostile_site):
 
 def test_a_graph_that_hides_its_kernels_has_no_busy_or_idle_time(hostile_site):
     eager, graph = chart(hostile_site, "graphs", "Where an iteration's time goes")["marks"]
-    assert parts(eager)["busy"] == pytest.approx(60e-6)
-    assert parts(graph) == pytest.approx({"replay, kernels hidden": 60.15e-6, "idle between": 2.9e-6})
+    assert parts(eager)["Busy"] == pytest.approx(60e-6)
+    assert parts(graph) == pytest.approx({"Replay, kernels hidden": 60.15e-6, "Idle between": 2.9e-6})
     table = {row["Per iteration"]: row["Graph"] for row in rows(hostile_site, "graphs", "Per iteration")}
     assert (table["Idle within"], float(table["Period"])) == ("", pytest.approx(63e-6))
 
@@ -46,7 +48,7 @@ def test_ranks_name_the_straggler(hostile_site):
     table = rows(hostile_site, "ranks", "Verdict")
     assert [row["Rank"] for row in table if row["Verdict"]] == ["2"]
     straggler = chart(hostile_site, "ranks", "Where each rank's time goes")["marks"][2]
-    assert parts(straggler) == pytest.approx({"compute": 600e-6, "communication": 80e-6, "idle": 90e-6})
+    assert parts(straggler) == pytest.approx({"Compute": 600e-6, "Communication": 80e-6, "Idle": 90e-6})
 
 
 def test_regions_say_what_is_cut(hostile_site):
@@ -66,3 +68,35 @@ def test_the_overview_leads_with_six_findings_and_repeats_the_pages_charts(hosti
 def test_one_runs_device_is_not_claimed_for_all():
     report = Report(title="", runs=(run("a", device="GPU A"), run("b")))
     assert "Device: GPU A (named by 1 of 2 runs)." in Document(site_files(report, {})["index.html"]).text
+
+
+def test_of_many_ranks_the_straggler_is_unfolded_and_the_rest_follow_in_order(tmp_path):
+    traces = {
+        f"r{rank}.json": Trace(rank=rank).eager([("gemm", 150 if rank == 7 else 100), ("norm", 10)], 4)
+        for rank in range(12)
+    }
+    report = report_of(tmp_path, traces)
+    labels, files = {each.id: each.label for each in report.runs}, site_files(report, {})
+    for page in ("kernels.html", "timeline.html"):
+        entries = [(tag, labels[own["id"]]) for tag, own in Document(files[page]).elements if own.get("id") in labels]
+        folded = [int(label[1:]) for tag, label in entries if tag == "details"]
+        assert entries[0] == ("section", "r7")
+        assert len(entries) == 12
+        assert len(folded) >= 9
+        assert folded == sorted(folded)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("In base, the GPU idles.", "The GPU idles."),
+        ("In base, gemm is slow.", "gemm is slow."),
+        ("In baseline, the GPU idles.", "In baseline, the GPU idles."),
+    ],
+)
+def test_a_sentence_does_not_repeat_its_heading(sentence, expected):
+    assert under(sentence, "base") == expected
+
+
+def test_commands_and_config_tables_are_set_as_code():
+    assert code_spans("Run `a <b>` or add [[peaks]].") == "Run <code>a &lt;b&gt;</code> or add <code>[[peaks]]</code>."

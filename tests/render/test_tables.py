@@ -59,3 +59,9 @@ def test_a_kernel_keeps_its_colour_and_shares_it_with_no_neighbour():
     assert palette.colour("k8") == OTHER
     assert palette.colour("new") not in (OTHER, palette.colour("k0"))
     assert palette.colours(["other", "k3"])["k3"] == palette.colour("k3")
+
+
+def test_figures_get_a_minus_sign_and_names_keep_their_hyphens():
+    rows = [["gcc -1 a-2", -0.25, Cell(-2e-6, text="-2 µs to -1e-07")]]
+    view = table_view(table([Column("Name"), Column("Change", CHANGE), Column("Interval", "s")], rows))
+    assert [cell.text for cell in view.rows[0].cells] == ["gcc -1 a-2", "−25.0%", "−2 µs to −1e-07"]

@@ -112,8 +112,6 @@ def _caveats(match: Match, timings: Match | None) -> Iterator[str]:
         yield f"The devices differ: {match.baseline.run.device} and {match.candidate.run.device}."
     if match.baseline.run.tool != match.candidate.run.tool:
         yield f"The profilers differ: {match.baseline.run.tool} and {match.candidate.run.tool}."
-    if not match.stated:
-        yield "No profile can show that both sides compute the same result."
 
 
 def fusion_finding(pair: Pair, match: Match, *, secondary: bool, named: bool) -> Finding | None:

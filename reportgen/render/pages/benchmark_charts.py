@@ -12,6 +12,7 @@ from reportgen.model.metric import Metric
 from reportgen.model.noise import is_noisy
 from reportgen.model.results.benchmarks import Benchmark
 from reportgen.render.chart import Axis, Bar, Box, Chart, Dot, Key, Line, Mark
+from reportgen.render.pages.scaling_tables import metric_label
 from reportgen.render.table import Table
 
 _MOST_ROWS = 16
@@ -60,7 +61,7 @@ def chart_rows(run_id: str, results: Sequence[Result], table: Table) -> list[lis
 
 
 def _sizes(chart_id: str, results: Sequence[Result], table: Table) -> Chart:
-    name, unit, better = results[0].metric_name, results[0].metric.unit, results[0].metric.better
+    name, unit, better = metric_label(results[0].metric_name), results[0].metric.unit, results[0].metric.better
     rows = defaultdict(list)
     by_family = len(results) > _MOST_ROWS
     for result in results:
@@ -119,7 +120,7 @@ def _spreads(chart_id: str, results: Sequence[Result], table: Table) -> Chart:
     return Chart(
         id=chart_id,
         title="Spread",
-        x=Axis("difference from the result", "fraction"),
+        x=Axis("Difference from the result", "fraction"),
         y=Axis(rows=[result.benchmark.name for result in shown]),
         marks=[mark for row, result in enumerate(shown) for mark in _distribution(row, result)],
         table=table,

@@ -16,7 +16,7 @@ from reportgen.render.chart import Chart
 from reportgen.render.formula import Formula
 from reportgen.render.page import Context, Page
 from reportgen.render.pages.benchmark_charts import Result, chart_rows
-from reportgen.render.pages.scaling_tables import beside_label
+from reportgen.render.pages.scaling_tables import metric_label
 from reportgen.render.table import Cell, Column, Row, Table
 
 _MOST_OTHER_METRICS = 8
@@ -65,7 +65,7 @@ def _table(run: RunResult, results: Sequence[Result]) -> Table:
             ]
         )
     has_medians = all(result.metric.median is not None for result in results)
-    center = results[0].metric_name if is_uniform else "Result"
+    center = metric_label(results[0].metric_name) if is_uniform else "Result"
     notes = [
         "Results are medians." if has_medians else "Results are medians, or means where the input has no median."
     ] * has_spread
@@ -81,7 +81,7 @@ def _table(run: RunResult, results: Sequence[Result]) -> Table:
             Column("cv", "fraction", _CV),
             Column("Flag", csv_only=not any(result.is_noisy for result in results)),
             Column("Samples", "count"),
-            *(Column(beside_label(key), of, csv_only=at >= _MOST_OTHER_METRICS) for at, (key, of) in enumerate(others)),
+            *(Column(metric_label(key), of, csv_only=at >= _MOST_OTHER_METRICS) for at, (key, of) in enumerate(others)),
             Column("Place", csv_only=True),
         ],
         rows=rows,
@@ -94,10 +94,9 @@ def _table(run: RunResult, results: Sequence[Result]) -> Table:
 def _view(run: RunResult, context: Context) -> RunView:
     results = [_main(benchmark) for benchmark in run.benchmarks]
     table = _table(run, results)
-    facts = [counted(len(results), "benchmark"), run.tool, run.device]
     return RunView(
         run=run,
-        subtitle=" · ".join(filter(None, facts)),
+        subtitle=f"{counted(len(results), 'benchmark')}. {run.tool}{f' on {run.device}' if run.device else ''}.",
         rows=chart_rows(run.id, results, table),
         table=table,
         sweeps=[sweep for sweep in context.report.sweeps if run.id in sweep.runs][:_MOST_SWEEP_LINKS],

@@ -11,9 +11,9 @@ from reportgen.render.chart import Axis, Box, Chart, Dot, Key, Line, Mark
 from reportgen.render.formula import RELATIVE_CHANGE, Formula
 from reportgen.render.page import Context, Page
 from reportgen.render.pages.change_causes import explanation_entries, other_explanations, roofline_charts
-from reportgen.render.table import CHANGE, Cell, Column, Row, Table
+from reportgen.render.table import CHANGE, Cell, Column, Row, Table, with_minus
 
-_MOST_DRAWN = 12
+_MOST_DRAWN, _MOST_UNCHANGED = 12, 4
 _FEWEST_ROWS, _MOST_ROWS = 12, 50
 _INTERVAL = Formula(
     "90% interval",
@@ -49,7 +49,7 @@ def _row(change: Change, context: Context) -> Row:
         Cell(change.effect, text=None if change.effect is None else effect_text(change.effect)),
         Cell(low, text=_interval_text(change)),
         high,
-        samples and samples.replace(" samples", "").replace(", means only", " (means)"),
+        samples and samples.replace(" samples", "").replace(" against ", " and ").replace(", means only", " (means)"),
         change.reason,
         *(change.name, change.run, change.device, change.method, change.floor, change.p_value),
         "yes" if change.gated else "no",
@@ -82,7 +82,9 @@ def _table(changes: Sequence[Change], context: Context) -> Table:
 
 def _effects(changes: Sequence[Change], table: Table) -> Chart | None:
     tested = [change for change in changes if change.effect is not None and change.method not in (None, "exact count")]
-    drawn = [change for change in tested if change.gated or change.verdict != "unchanged"][:_MOST_DRAWN]
+    moved = [change for change in tested if change.verdict != "unchanged"]
+    unchanged = [change for change in tested if change.verdict == "unchanged" and change.gated]
+    drawn = [*moved, *unchanged[:_MOST_UNCHANGED]][:_MOST_DRAWN]
     if not drawn:
         return None
     # One wide interval would squeeze the others into a point, so the effects and the floors set the range.
@@ -95,6 +97,8 @@ def _effects(changes: Sequence[Change], table: Table) -> Chart | None:
         colour, y, band = VERDICT_TONES.get(change.verdict, "muted"), row + 0.66, change.floor or 0.0
         marks.append(Box(-band, band, row + 0.88, row + 0.44, colour="rule"))
         marks.append(Line([0, 0], [row + 0.44, row + 0.88], colour="faint", width=1))
+        # It leads the eye from the row's name to its dot.
+        marks.append(Line([start, end], [y, y], colour="faint", width=1, dash="dotted", alpha=0.6))
         tip = [change.label, f"{quantity(change.baseline, change.unit)} to {quantity(change.candidate, change.unit)}"]
         if change.interval:
             marks.append(Line([max(change.interval[0], start), min(change.interval[1], end)], [y, y], colour=colour))
@@ -105,15 +109,15 @@ def _effects(changes: Sequence[Change], table: Table) -> Chart | None:
     verdicts = dict.fromkeys(change.verdict for change in drawn)
     legend = [Key(verdict, VERDICT_TONES.get(verdict, "muted"), "dot") for verdict in verdicts]
     legend += [Key("no interval", "muted", "hollow")] * any(change.interval is None for change in drawn)
-    cut = f" The first {len(drawn)} of {counted(len(tested), 'metric')} are drawn." * (len(drawn) == _MOST_DRAWN)
+    cut = f" The first {len(drawn)} of {counted(len(tested), 'metric')} are drawn." * (len(drawn) < len(tested))
     return Chart(
         "effects",
         "Change from the baseline, with its 90% interval",
         Axis("Change", "fraction", start=start, end=end),
-        Axis(rows=[f"{effect_text(one.effect)} {metric_title(one.metric)}: {one.label}" for one in drawn]),
+        Axis(rows=[f"{with_minus(effect_text(one.effect))} {metric_title(one.metric)}: {one.label}" for one in drawn]),
         marks,
         table,
-        legend=[*legend, Key("floor", "rule")],
+        legend=[*legend, Key("floor: too small to count", "rule")],
         note=f"A change counts only where its whole interval is beyond the floor.{cut}",
     )
 
@@ -146,6 +150,7 @@ def _build(context: Context) -> dict[str, object]:
         "gate": _gate(comparison, report.changes),
         "findings": [finding for finding in report.findings if finding.page == "changes" and finding.subject],
         "tones": VERDICT_TONES,
+        "ungated": sum(not change.gated for change in report.changes),
         "effects": _effects(report.changes, table),
         "table": table,
         "explanations": explanation_entries(comparison, context),

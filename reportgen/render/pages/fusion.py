@@ -47,12 +47,12 @@ def _parts(side: PairSide, name: str, total: float, unit: str, context: Context)
     for member, value in zip(side.phase.members, values, strict=False):
         kernel = context.kernels[member.kernel].short_name
         colour = context.palette.colour(kernel)
-        pieces["other kernels" if colour == OTHER else kernel, colour] += value or 0
+        pieces["Other kernels" if colour == OTHER else kernel, colour] += value or 0
     rest = total - sum(pieces.values())
     if not values or None in values or rest < -_ROUNDING * total:
         return []
     if rest > _ROUNDING * total:
-        pieces["outside kernels", "rule"] = rest
+        pieces["Outside kernels", "rule"] = rest
     return [
         Part(value, colour=colour, series=series, tip=f"{series}\n{quantity(value, unit)} per iteration")
         for (series, colour), value in pieces.items()
@@ -71,7 +71,7 @@ def _chart(pair: Pair, sides: tuple[PairSide, PairSide], name: str, table: Table
         ideal = metric.baseline * (1 - pair.ideal_saving)
         tip = f"Ideal: {quantity(ideal, metric.unit)}\nA saving of {percent(pair.ideal_saving)}"
         marks.append(Line([ideal, ideal], [1.2, 2], colour="ink", dash="dashed", width=1.5, tip=tip))
-        keys["ideal"] = Key("ideal", "ink", "dashed")
+        keys["ideal"] = Key("Ideal", "ink", "dashed")
     title = label + " per iteration" * (name in _MEMBER_VALUES) + " (estimated)" * metric.estimated
     return Chart(
         f"{pair.id}-{name}", title, Axis(label, metric.unit), marks=marks, table=table, legend=[*keys.values()]
@@ -124,7 +124,8 @@ def _entry(pair: Pair, context: Context) -> dict[str, object]:
 PAGE = Page(
     name="fusion",
     title="Fusion",
-    summary="What fusing kernels saves, or costs, in one iteration.",
+    summary="What fusing kernels saves, or costs, in one iteration. "
+    "No profile can show that both sides compute the same result.",
     has_content=lambda context: bool(context.report.fusion),
     build=lambda context: {"entries": [_entry(pair, context) for pair in context.report.fusion]},
     capture="Profile the separate kernels and the fused ones with the same tool. If they are not paired by "

@@ -14,7 +14,7 @@ from reportgen.render.table import CHANGE, Cell, Column, Row, Table
 
 _SAMPLED = ("period_s", "span_s", "idle_between_s")
 # Not from the palette, whose colours stand for kernels on this page.
-_COLOURS = ("faint", "accent")
+_COLOURS = ("muted", "accent")
 _LEADING_FINDINGS = 3
 # Successive samples take these heights within their row, so that equal ones do not hide each other.
 _HEIGHTS = (0.66, 0.54, 0.78, 0.6, 0.72)
@@ -47,7 +47,7 @@ def _dots(pair: Pair, sides: tuple[PairSide, PairSide], name: str, table: Table,
     for row, side in enumerate(sides):
         metric = side.phase.metrics.get(name)
         samples = _samples(metric)
-        rows.append(f"{side.role}: {quantity(metric and metric.mean, 's')}")
+        rows.append(f"{side.role}: {quantity(metric.mean if metric else None, 's')}")
         if metric and metric.mean is not None:
             tip = f"{side.role}: mean\n{quantity(metric.mean, 's', 4)} over {counted(metric.count or 1, 'sample')}"
             marks.append(Line([metric.mean] * 2, [row + 0.4, row + 0.92], colour="ink", width=1.5, tip=tip))
@@ -56,7 +56,7 @@ def _dots(pair: Pair, sides: tuple[PairSide, PairSide], name: str, table: Table,
             tip = f"{side.role}: sample {index + 1}\n{quantity(value, 's', 4)}"
             height = row + _HEIGHTS[index % len(_HEIGHTS)]
             marks.append(Dot(value, height, 6 if many else 9, colour=_COLOURS[row], alpha=0.7 if many else 1, tip=tip))
-    legend = [Key("one iteration", "muted", "dot"), Key("mean", "ink", "line")]
+    legend = [Key("One iteration", "muted", "dot"), Key("Mean", "ink", "line")]
     x = Axis(label, "s", zero=name == "idle_between_s")
     return Chart(f"{pair.id}-{name}", label, x, Axis(rows=rows), marks, table, height=170, legend=legend)
 
@@ -65,9 +65,9 @@ def _split_bar(side: PairSide) -> Bar:
     mean = {name: metric.mean for name, metric in side.phase.metrics.items()}
     span, gap, busy = mean.get("span_s"), mean.get("idle_between_s"), mean.get("busy_s")
     pieces = (
-        ("replay, kernels hidden", span, "muted") if busy is None else ("busy", busy, "accent"),
-        ("idle within", mean.get("idle_within_s"), "faint"),
-        ("idle between", gap, "warn"),
+        ("Replay, kernels hidden", span, "muted") if busy is None else ("Busy", busy, "accent"),
+        ("Idle within", mean.get("idle_within_s"), "faint"),
+        ("Idle between", gap, "warn"),
     )
     parts = [Part(value, series=name, colour=colour) for name, value, colour in pieces if value and value > 0]
     return Bar(

@@ -10,7 +10,7 @@ from reportgen.model.results.kernels import Kernel
 from reportgen.model.results.runs import RunResult
 from reportgen.render.formula import Formula
 from reportgen.render.page import Context
-from reportgen.render.palette import OTHER
+from reportgen.render.palette import OTHER, SERIES_COLOURS
 from reportgen.render.table import Cell, Column, Row, Table, Value
 
 _BORROWED = "An estimate (≈) where the time comes from another capture."
@@ -35,7 +35,7 @@ FORMULAS = {
         "FLOP per launch / time per launch",
         f"It counts the precision that does most of the work, and an FMA as two. {_BORROWED} {_UNCOUNTED}",
     ),
-    "intensity": Formula("Arithmetic intensity", "FLOP per launch / DRAM bytes per launch", _UNCOUNTED),
+    "intensity": Formula("Arithmetic intensity at DRAM", "FLOP per launch / DRAM bytes per launch", _UNCOUNTED),
     "mix": Formula("Instruction share", "instructions of one kind / Σ instructions of all kinds"),
     "limiter": Formula(
         "Limiter",
@@ -101,16 +101,20 @@ def kernel_table(run: RunResult, context: Context, top: int) -> Table:
         notes.append("≈ marks an estimate: reportgen.toml states the work.")
     if any(kernel.tensor_work_uncounted and kernel.flop_per_s for kernel in run.kernels):
         notes.append("≥ marks a lower bound: the counters leave out tensor-core work.")
-    rows = [_row(kernel, context, index < top) for index, kernel in enumerate(run.kernels)]
+    # A smaller kernel may have a colour from another run, which one of this run's largest has too.
+    colours = [context.palette.colour(kernel.short_name) for kernel in run.kernels[: len(SERIES_COLOURS)]]
+    rows = [
+        _row(kernel, colours[at] if at < len(colours) else OTHER, at < top) for at, kernel in enumerate(run.kernels)
+    ]
     return Table(run.id, "Kernels", _columns(rows), rows, top=top, note=" ".join(notes), sources=run.inputs)
 
 
-def _row(kernel: Kernel, context: Context, is_target: bool) -> Row:
+def _row(kernel: Kernel, colour: str, is_target: bool) -> Row:
     """A link to a kernel opens its details. Without JavaScript it leads to its row, if that is on the page."""
     estimate = "≈" if kernel.borrowed_time or kernel.work_is_stated else ""
     bound = "≥" if kernel.tensor_work_uncounted else ""
     return (
-        name_cell(kernel, f"#{kernel.id}", context.palette.colour(kernel.short_name), kernel.id if is_target else None),
+        name_cell(kernel, f"#{kernel.id}", colour, kernel.id if is_target else None),
         kernel.name,
         kernel.launches,
         kernel.total_s,
@@ -125,11 +129,19 @@ def _row(kernel: Kernel, context: Context, is_target: bool) -> Row:
         _marked(kernel.intensity, "FLOP/B", bound),
         kernel.counters.get("occupancy"),
         kernel.counters.get("registers"),
-        kernel.limiter.label if kernel.limiter else None,
+        _limiter(kernel),
         kernel.borrowed_time.source if kernel.borrowed_time else None,
         "not counted" if bound else None,
         kernel.place,
     )
+
+
+def _limiter(kernel: Kernel) -> Cell | Value:
+    """Most kernels of a real program have a small grid, and its whole sentence would fill the column."""
+    limiter = kernel.limiter
+    if limiter and limiter.kind == "size":
+        return Cell(limiter.label, text="Small grid", title=limiter.label)
+    return limiter.label if limiter else None
 
 
 def _marked(value: float | None, unit: str, mark: str) -> Cell | Value:

@@ -12,10 +12,13 @@ from reportgen.render.chart import Axis, Bar, Chart
 from reportgen.render.page import Context, Page
 from reportgen.render.pages.kernel_details import details_data
 from reportgen.render.pages.kernel_table import FORMULAS, kernel_table
+from reportgen.render.pages.run_order import unfolded_and_folded
 from reportgen.render.pages.stall_shares import STALL_SHARE
 from reportgen.render.table import Table
 
-_MOST_BARS = 8
+_FEWEST_BARS, _MOST_BARS = 3, 8
+# A bar shorter than this, against the longest, cannot be seen.
+_SLIVER = 0.005
 # The table's own bars serve for fewer.
 _CHART_FROM_KERNELS = 5
 _ROWS_ALONE, _ROWS_AMONG_RUNS = 50, 15
@@ -40,7 +43,9 @@ def _largest(run: RunResult, table: Table, context: Context) -> Chart | None:
     timed = [kernel for kernel in run.kernels if kernel.total_s]
     if len(timed) < _CHART_FROM_KERNELS:
         return None
-    shown, rest = timed[:_MOST_BARS], timed[_MOST_BARS:]
+    visible = sum((kernel.total_s or 0) >= _SLIVER * (timed[0].total_s or 0) for kernel in timed)
+    count = min(max(visible, _FEWEST_BARS), _MOST_BARS)
+    shown, rest = timed[:count], timed[count:]
     title, note = "Time per kernel", ""
     if rest:
         title = f"The {len(shown)} of {len(run.kernels):,} kernels that take the most time"
@@ -80,9 +85,10 @@ def _build(context: Context) -> dict[str, object]:
         each for each in report.findings if each.page in ("kernels", "stalls") and each.weight >= _DIAGNOSIS_WEIGHT
     ]
     subjects = [each.subject for each in diagnoses] + [each.subject for each in report.warnings]
+    unfolded, folded = unfolded_and_folded(runs, "kernels", context)
     return {
-        "runs": runs,
-        "entries": [_entry(run, diagnoses, context, top) for run in runs],
+        "runs": unfolded,
+        "entries": [_entry(run, diagnoses, context, top) for run in (*unfolded, *folded)],
         "diagnoses": diagnoses,
         "remarked": [subject for subject in dict.fromkeys(subjects) if subject in context.kernels],
         "formulas": FORMULAS | ({"stall": STALL_SHARE} if "stalls" in context.pages else {}),

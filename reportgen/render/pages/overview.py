@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from reportgen.model.change_words import metric_title
 from reportgen.model.formatting import counted, listed, quantity
 from reportgen.model.report import Report
 from reportgen.model.results.changes import VERDICTS
@@ -12,6 +13,7 @@ from reportgen.model.results.runs import RunResult
 from reportgen.render.formula import RELATIVE_CHANGE
 from reportgen.render.page import Context, Page
 from reportgen.render.pages.overview_charts import glances
+from reportgen.render.pages.run_order import by_rank
 from reportgen.render.table import CHANGE, Cell, Column, Row, Table
 
 _FIRST_FINDINGS = 6
@@ -75,6 +77,8 @@ def _key_figures(context: Context) -> list[KeyFigure]:
             href = context.href(name, finding.subject)
             label, kernel = finding.figure_label or "", context.kernels.get(finding.subject or "")
             label += f" in {kernel.short_name}" if kernel and kernel.short_name not in label else ""
+            run = context.runs.get(finding.subject or "")
+            label += f" in {run.label}" if run and name == "timeline" and len(context.runs) > 1 else ""
             figures.append(KeyFigure(page.title, finding.figure, label, href))
         elif (size := _size_of(name, context)) and size[0]:
             figure, _, noun = counted(*size).partition(" ")
@@ -91,7 +95,7 @@ def _changes(context: Context) -> dict[str, object] | None:
     rows: list[Row] = [
         [
             Cell(each.label, href=context.href("changes", each.id), title=each.name),
-            each.metric,
+            metric_title(each.metric),
             Cell(each.baseline, each.unit),
             Cell(each.candidate, each.unit),
             each.effect,
@@ -130,7 +134,7 @@ def _contents(run: RunResult) -> tuple[str, PageName]:
 
 def _runs_table(context: Context) -> Table:
     rows: list[Row] = []
-    for run in context.report.runs:
+    for run in by_rank(context.report.runs, context):
         text, page = _contents(run)
         subject = run.id if page in ("kernels", "timeline", "benchmarks", "regions") else None
         name = Cell(run.label, href=context.href(page, subject), title=run.name, anchor=run.id)

@@ -127,7 +127,9 @@ def change_cell(name: str, metric: PairedMetric) -> Cell:
 
 def metrics_table(pair: Pair, sides: tuple[PairSide, PairSide], context: Context) -> Table:
     rows: list[Row] = []
-    for name in [*(name for name in METRICS if name in pair.metrics), *(n for n in pair.metrics if n not in METRICS)]:
+    names = [*(name for name in METRICS if name in pair.metrics), *(n for n in pair.metrics if n not in METRICS)]
+    # What only one side knows compares nothing, and goes last.
+    for name in sorted(names, key=lambda name: not is_known(pair.metrics[name])):
         metric, formula = pair.metrics[name], formula_of(name)
         if metric.baseline is None and metric.candidate is None:
             continue

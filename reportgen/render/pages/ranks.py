@@ -23,6 +23,7 @@ _IDLE = Formula("Idle time", "window − compute − communication − copies")
 
 
 def _table(group: RankGroup, context: Context) -> Table:
+    is_cut = len(group.ranks) > _MOST_BARS
     rows: list[Row] = [
         [
             Cell(each.rank, text=str(each.rank)),
@@ -35,7 +36,7 @@ def _table(group: RankGroup, context: Context) -> Table:
             Cell(each.excess, tone="bad" if each.straggler else None),
             Cell("straggler", tone="bad") if each.straggler else Cell(None, text=""),
         ]
-        for each in group.ranks
+        for each in (sorted(group.ranks, key=lambda each: -each.excess) if is_cut else group.ranks)
     ]
     columns = [
         Column("Rank"),
@@ -43,21 +44,22 @@ def _table(group: RankGroup, context: Context) -> Table:
         Column("Window", "s", _WINDOW),
         Column("Compute", "s", _COMPUTE),
         Column("Communication", "s", _COMMUNICATION),
-        Column("Copies", "s", _COPY),
+        Column("Copies", "s", _COPY, csv_only=not any(each.copy_s for each in group.ranks)),
         Column("Idle", "s", _IDLE),
         Column("Compute against the median", CHANGE, _EXCESS),
         Column("Verdict"),
     ]
     sources = context.sources(*(each.run for each in group.ranks))
-    return Table(group.id, "Time per rank", columns, rows, top=32, sources=sources)
+    title = "Time per rank" + ", longest compute first" * is_cut
+    return Table(group.id, title, columns, rows, top=_MOST_BARS, sources=sources)
 
 
 def _bar(rank: RankTime) -> Bar:
     pieces = (
-        ("compute", rank.compute_s, "c0"),
-        ("communication", rank.communication_s, "c1"),
-        ("copies", rank.copy_s, "c2"),
-        ("idle", rank.idle_s, "faint"),
+        ("Compute", rank.compute_s, "c0"),
+        ("Communication", rank.communication_s, "c1"),
+        ("Copies", rank.copy_s, "c2"),
+        ("Idle", rank.idle_s, "faint"),
     )
     parts = [
         Part(value, series=name, colour=colour, tip=f"Rank {rank.rank}: {name}\n{quantity(value, 's')}, {share}")
@@ -78,7 +80,7 @@ def _split_chart(group: RankGroup, table: Table) -> Chart:
     return Chart(group.id, title, Axis("GPU time", "s"), marks=[_bar(rank) for rank in shown], table=table)
 
 
-def _excess_chart(group: RankGroup, table: Table) -> Chart:
+def _excess_chart(group: RankGroup, table: Table, height: int) -> Chart:
     numbers = [each.rank for each in group.ranks]
     marks: list[Mark] = [Line([min(numbers), max(numbers)], [0, 0], colour="muted", dash="dashed", width=1)]
     marks += [
@@ -94,12 +96,15 @@ def _excess_chart(group: RankGroup, table: Table) -> Chart:
         for each in group.ranks
     ]
     x, y = Axis("Rank", "count", zero=False), Axis("Against the median rank", CHANGE, zero=False)
-    return Chart(f"{group.id}-excess", "Compute time", x, y, marks, table, legend=[Key("median", "muted", "dashed")])
+    return Chart(
+        f"{group.id}-excess", "Compute time", x, y, marks, table, height, legend=[Key("Median", "muted", "dashed")]
+    )
 
 
 def _entry(group: RankGroup, context: Context) -> dict[str, object]:
     table = _table(group, context)
-    charts = [_split_chart(group, table)] + ([_excess_chart(group, table)] if len(group.ranks) > 4 else [])
+    split = _split_chart(group, table)
+    charts = [split] + ([_excess_chart(group, table, split.expected_height)] if len(group.ranks) > 4 else [])
     return {"group": group, "charts": charts, "stragglers": [str(each.rank) for each in group.ranks if each.straggler]}
 
 

@@ -43,7 +43,7 @@ def _view(rooflines: Sequence[Roofline], context: Context) -> RunView:
     return RunView(
         id=rooflines[0].id,
         label=run.label,
-        subtitle=" · ".join(filter(None, (run.tool, run.device))),
+        subtitle=f"{run.tool}{f' on {run.device}' if run.device else ''}.",
         caveats=list(dict.fromkeys(caveat for roofline in rooflines for caveat in roofline.caveats)),
         menus=panels.menus,
         choices=panels.views() if charts and panels.menus else None,

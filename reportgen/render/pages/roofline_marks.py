@@ -17,7 +17,7 @@ _RAISED = 0.7
 _MOST_TIED = 24
 _MOST_LABELS = 12
 _MOST_LEVEL_LABELS = 6
-_MARKERS: dict[str, Literal["square", "triangle"]] = {"l2": "square", "shared": "triangle"}
+_MARKERS: dict[str, Literal["square", "diamond"]] = {"l2": "square", "shared": "diamond"}
 
 
 class Plane(NamedTuple):
@@ -123,7 +123,9 @@ def point_marks(points: Sequence[RooflinePoint], colours: Mapping[str, str]) -> 
             if point.min_flop_per_s and point.max_flop_per_s and point.min_flop_per_s < point.max_flop_per_s:
                 yield Line(xs, (point.min_flop_per_s, point.max_flop_per_s), colour=colour, series=series)
     named: dict[str, RooflinePoint] = {}
-    for curve in sorted(curves.values(), key=lambda curve: not curve[0].primary):
+    # The findings name the fastest point, however little time it takes.
+    fastest = max(points, key=lambda point: point.flop_per_s, default=None)
+    for curve in sorted(curves.values(), key=lambda curve: (not curve[0].primary, curve[0] is not fastest)):
         if len(curve) == 1 and len(named) < _MOST_LABELS:
             named.setdefault(curve[0].series, curve[0])
     # A ring goes first and is larger, so that a dot in the same place shows within it.
@@ -135,7 +137,7 @@ def point_marks(points: Sequence[RooflinePoint], colours: Mapping[str, str]) -> 
             point.flop_per_s,
             size=(7 if is_crowded else 9) + 3 * is_cached + 2 * is_uncounted,
             hollow=is_cached,
-            marker="inverted_triangle" if is_uncounted else _MARKERS.get(point.level, "circle"),
+            marker="triangle" if is_uncounted else _MARKERS.get(point.level, "circle"),
             colour=colours.get(point.series, OTHER),
             series=point.series,
             label=_label(point, named.get(point.series), len(curves) <= _MOST_LEVEL_LABELS),

@@ -11,7 +11,7 @@ from reportgen.model.formatting import counted
 from reportgen.model.results.rooflines import LEVELS, PRECISIONS, Roof, Roofline, RooflinePoint, roof_label
 from reportgen.render.chart import Chart, Key, Mark
 from reportgen.render.pages.roofline_marks import Plane, plane_for, point_marks, roof_marks
-from reportgen.render.palette import SERIES_COLOURS, Palette
+from reportgen.render.palette import OTHER, SERIES_COLOURS, Palette
 from reportgen.render.table import Table
 
 _PRECISION, _LEVEL = "Precision", "Memory level"
@@ -28,8 +28,11 @@ class Menu(NamedTuple):
 
 
 def series_colours(rooflines: Sequence[Roofline], palette: Palette) -> dict[str, str]:
-    series = list(dict.fromkeys(point.series for roofline in rooflines for point in roofline.points))
-    return palette.colours(series[: len(SERIES_COLOURS)])
+    """A kernel that is grey on the other pages stays grey: any colour would be a larger kernel's."""
+    points = [point for roofline in rooflines for point in roofline.points]
+    grey = {p.series for p in points if p.kernel and p.series == p.name and palette.colour(p.name) == OTHER}
+    series = list(dict.fromkeys(point.series for point in points))
+    return palette.colours(([name for name in series if name not in grey] or series)[: len(SERIES_COLOURS)])
 
 
 class Panels:
@@ -86,7 +89,7 @@ class Panels:
         return [
             Chart(
                 id=roofline.id,
-                title=counted(roofline.threads, "thread") if roofline.threads else "Roofline",
+                title=counted(roofline.threads, "thread") if roofline.threads else "Performance against intensity",
                 x=plane.x,
                 y=plane.y,
                 marks=marks,
@@ -116,11 +119,11 @@ class Panels:
             notes.append("The nearer a point is to the roof above it, the less is left to gain.")
         if any(point.min_flop_per_s != point.max_flop_per_s for point in points):
             notes.append("Whiskers run from the slowest sample to the fastest.")
-        shapes = {"l2": "square", "shared": "triangle"}
+        shapes = {"l2": "square", "shared": "diamond"}
         if cached := [f"a {shapes.get(name, 'ring')} for {roof_label(name)}" for name in sorted(levels - {"dram"})]:
             notes.append(f"Hollow points are for inner memory levels: {', '.join(cached)}.")
         if any("tensor work not counted" in point.flags for point in points):
-            notes.append("A downward triangle leaves out tensor-core work, so its true place may be higher.")
+            notes.append("A triangle leaves out tensor-core work, so its true place may be higher.")
         if any(roof.auxiliary for roofline in self.rooflines for roof in roofline.roofs):
             notes.append("Dashed roofs judge no point.")
         if len(self.series) > 1:

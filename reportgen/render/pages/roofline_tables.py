@@ -59,14 +59,17 @@ def points_table(rooflines: Sequence[Roofline], colours: Mapping[str, str], cont
         ]
         for point, threads in entries
     ]
+    # A column that says one thing in every row says it better in the title.
+    precisions, levels = {point.precision for point, _ in entries}, {point.level for point, _ in entries}
+    common = [roof_label(name) for names in (precisions, levels) if len(names) == 1 for name in names if name]
     return Table(
         id=f"{rooflines[0].id}-points",
-        title="Points",
+        title=f"Points ({', '.join(common)})" if common else "Points",
         columns=[
             Column("Kernel", code=True),
             Column("Threads", "count"),
-            Column("Precision"),
-            Column("Level"),
+            Column("Precision", csv_only=len(precisions) == 1),
+            Column("Level", csv_only=len(levels) == 1),
             Column("Intensity", "FLOP/B", _INTENSITY),
             Column("Performance", "FLOP/s", _RATE),
             Column("Slowest", "FLOP/s", csv_only=True),

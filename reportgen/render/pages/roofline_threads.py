@@ -76,11 +76,11 @@ def drift_chart(rooflines: Sequence[Roofline], table: Table) -> Chart | None:
     return Chart(
         id=f"{rooflines[0].id}-drift",
         title="Roof drift",
-        x=Axis("Later timing against the first", "fraction"),
+        x=Axis("Size of the change from the first timing", "fraction"),
         marks=[
             Bar(
                 name,
-                drift,
+                abs(drift),
                 colour="warn" if abs(drift) > STEADY_DRIFT else "muted",
                 label=signed_percent(drift),
                 tip=f"{name}\n{signed_percent(drift)}",

@@ -31,8 +31,10 @@ def _view(sweep: Sweep, context: Context) -> SweepView:
     sources = context.sources(*sweep.runs)
     points = points_table(sweep, sources)
     curves = Curves(sweep, context.palette, points)
-    charts = [chart for chart in (curves.main(), curves.knee(), curves.residuals(), *curves.beside()) if chart]
-    rows = [charts[start : start + 2] for start in range(0, len(charts), 2)]
+    small = [chart for chart in (curves.residuals(), *curves.beside()) if chart]
+    per_row = 2 if len(small) == 4 else 3
+    rows = [[chart for chart in (curves.main(), curves.knee()) if chart]]
+    rows += [small[start : start + per_row] for start in range(0, len(small), per_row)]
     if heat := heat_map(sweep, points):
         rows.append([heat])
     is_said = len(sweep.series) == 1 and bool(context.findings("scaling", sweep.id))

@@ -8,7 +8,7 @@ from itertools import pairwise
 from reportgen.model.formatting import number, quantity, signed_percent
 from reportgen.model.results.sweeps import Series, Sweep, SweepPoint, x_text
 from reportgen.render.chart import Axis, Chart, Dot, Key, Line, Mark
-from reportgen.render.pages.scaling_tables import beside_label, tip
+from reportgen.render.pages.scaling_tables import metric_label, tip
 from reportgen.render.palette import Palette
 from reportgen.render.table import Table
 
@@ -18,6 +18,8 @@ _MOST_DOTS = 400
 _MOST_BESIDE = 4
 _WIDE_RANGE = 50
 _LONGEST_LINEAR = 1024
+_MARGIN = 0.02
+_SMALL_HEIGHT = 220
 
 
 def spread_over(items: Sequence[Series], most: int) -> list[Series]:
@@ -29,7 +31,7 @@ def spread_over(items: Sequence[Series], most: int) -> list[Series]:
 
 class Curves:
     def __init__(self, sweep: Sweep, palette: Palette, table: Table) -> None:
-        self.sweep, self.table = sweep, table
+        self.sweep, self.table, self.label = sweep, table, metric_label(sweep.metric)
         self.series = spread_over(sweep.series, MOST_CURVES)
         self.colours = palette.colours(series.name for series in self.series)
         self.xs = sorted({point.x for series in self.series for point in series.points})
@@ -42,7 +44,10 @@ class Curves:
         is_geometric = xs[0] >= 0 and gaps[-1] >= 4 * gaps[0] and gaps[-1] > 1.5 * gaps[len(gaps) // 2]
         if linear or not is_geometric or (xs[0] == 0 and xs[1] < 1):
             ticks = [(x, x_text(x)) for x in xs] if len(xs) <= _MOST_TICKS and gaps[0] == gaps[-1] else []
-            return Axis(self.sweep.parameter, "count", zero=self.sweep.work == "growing", ticks=ticks)
+            is_growing = self.sweep.work == "growing"
+            # A dot on the axis itself would be cut in half.
+            start = -_MARGIN * xs[-1] if is_growing and 0 <= xs[0] < _MARGIN * xs[-1] else None
+            return Axis(self.sweep.parameter, "count", start=start, zero=is_growing, ticks=ticks)
         ticks = [(x, x_text(x)) for x in xs] if len(xs) <= _MOST_TICKS else []
         return Axis(self.sweep.parameter, "count", scale="log" if xs[0] > 0 else "symlog", ticks=ticks)
 
@@ -65,10 +70,10 @@ class Curves:
             notes.append(f"{len(self.series)} of {len(sweep.series)} series are drawn; the table has them all.")
         return Chart(
             id=sweep.id,
-            title=f"{sweep.metric} against {sweep.parameter}",
+            title=f"{self.label} against {sweep.parameter}",
             x=x_axis,
             y=Axis(
-                sweep.metric if sweep.unit else f"{sweep.metric}, unit unknown",
+                self.label if sweep.unit else f"{self.label}, unit unknown",
                 sweep.unit,
                 "log" if low > 0 and is_wide else "linear",
             ),
@@ -144,8 +149,8 @@ class Curves:
         return Chart(
             id=f"{self.sweep.id}-knee",
             title="Around the knee",
-            x=Axis(self.sweep.parameter, "count"),
-            y=Axis(self.sweep.metric, self.sweep.unit),
+            x=Axis(self.sweep.parameter, "count", start=min(self.xs[0], -_MARGIN * end)),
+            y=Axis(self.label, self.sweep.unit),
             marks=marks,
             table=self.table,
             legend=self._legend(),
@@ -160,7 +165,7 @@ class Curves:
         if not marks:
             return None
         zero = Line((self.xs[0], self.xs[-1]), (0, 0), width=1, colour="muted")
-        return self._small("residuals", "Residuals of the fit", Axis("value / fit − 1", "fraction"), [zero, *marks])
+        return self._small("residuals", "Residuals of the fit", Axis("Value / fit − 1", "fraction"), [zero, *marks])
 
     def beside(self) -> Iterator[Chart]:
         charts = 0
@@ -173,7 +178,7 @@ class Curves:
                 known = [(point, point.beside[name]) for point in series.points if name in point.beside]
                 marks += self._values(series, [(point, value, quantity(value, unit)) for point, value in known])
             charts += 1
-            yield self._small(f"beside-{charts}", beside_label(name), Axis(beside_label(name), unit), marks)
+            yield self._small(f"beside-{charts}", metric_label(name), Axis(metric_label(name), unit), marks)
 
     def _values(self, series: Series, values: Sequence[tuple[SweepPoint, float, str]]) -> Iterator[Mark]:
         if not values:
@@ -194,5 +199,6 @@ class Curves:
             y=y,
             marks=marks,
             table=self.table,
+            height=_SMALL_HEIGHT,
             legend=[key for key in self._legend() if any(mark.series == key.label for mark in marks)],
         )

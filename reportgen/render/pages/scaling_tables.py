@@ -10,7 +10,16 @@ from reportgen.model.results.sweeps import POOR_FIT, Reference, Series, Sweep, S
 from reportgen.render.formula import Formula
 from reportgen.render.table import CHANGE, Cell, Column, Row, Table, Value
 
-_RATE_LABELS = {"flop_per_s": "FLOP/s", "bytes_per_s": "Bandwidth"}
+_LABELS = {
+    "time": "Time",
+    "cpu_time": "CPU time",
+    "user_time": "User time",
+    "system_time": "System time",
+    "flop_per_s": "Performance",
+    "bytes_per_s": "Bandwidth",
+    "bytes_per_second": "Bandwidth",
+    "items_per_second": "Throughput",
+}
 
 _PLATEAU = Formula("Plateau", "median of the values up to 1.05 × the median of the first five")
 _SLOPE = Formula(
@@ -18,9 +27,9 @@ _SLOPE = Formula(
     "median of the slopes between all pairs of rising points",
     "This is the Theil-Sen estimate. After a plateau, the rising points are those from 1.5 × the plateau up.",
 )
-_KNEE = Formula("Knee", "(plateau - intercept) / slope", "It needs three rising points, and is good to about 10%.")
+_KNEE = Formula("Knee", "(plateau − intercept) / slope", "It needs three rising points, and is good to about 10%.")
 _FIT = Formula("Fit", "max(plateau, intercept + slope × x)")
-_RESIDUAL = Formula("Residual", "value / fit - 1", "The misfit of a series is its largest residual, by size.")
+_RESIDUAL = Formula("Residual", "value / fit − 1", "The misfit of a series is its largest residual, by size.")
 _SPEEDUP = Formula(
     "Speed-up of the best value",
     "baseline / best, or best / baseline where higher is better",
@@ -38,8 +47,9 @@ _INTERVAL = Formula(
 )
 
 
-def beside_label(name: str) -> str:
-    return CATALOGUE[name].label if name in CATALOGUE else _RATE_LABELS.get(name, name)
+def metric_label(name: str) -> str:
+    """A well-known metric in words. The user's own keep their names."""
+    return CATALOGUE[name].label if name in CATALOGUE else _LABELS.get(name, name)
 
 
 def _x(value: float | None) -> Cell | None:
@@ -120,13 +130,13 @@ def points_table(sweep: Sweep, sources: Sequence[str]) -> Table:
         columns=[
             Column("Series", code=True, csv_only=is_single),
             Column(sweep.parameter),
-            Column(sweep.metric, sweep.unit),
+            Column(metric_label(sweep.metric), sweep.unit),
             Column("95% from", sweep.unit, _INTERVAL),
             Column("95% to", sweep.unit),
             Column("Samples", "count"),
             Column("Fit", sweep.unit, _FIT),
             Column("Residual", CHANGE, _RESIDUAL),
-            *(Column(beside_label(name), unit) for name, unit in sweep.beside_units.items()),
+            *(Column(metric_label(name), unit) for name, unit in sweep.beside_units.items()),
             Column("Standing"),
             Column("Name", code=True, csv_only=True),
         ],

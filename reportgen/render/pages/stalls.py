@@ -125,8 +125,8 @@ def _reasons_chart(run: RunResult, kernel: Kernel) -> Chart:
     rows: list[Row] = [
         [
             reason.label,
-            Cell(reason.group, colour=GROUP_COLOURS[reason.group]),
             share,
+            Cell(reason.group, colour=GROUP_COLOURS[reason.group]),
             reason.meaning,
             reason.advice or "",
         ]
@@ -134,8 +134,8 @@ def _reasons_chart(run: RunResult, kernel: Kernel) -> Chart:
     ]
     columns = [
         Column("Reason"),
-        Column("Group"),
         Column("Share", "fraction", STALL_SHARE),
+        Column("Group"),
         Column("Meaning"),
         Column("What to try"),
     ]

@@ -10,9 +10,10 @@ from reportgen.render.formula import Formula
 from reportgen.render.page import Context, Page
 from reportgen.render.pages import timeline_view
 from reportgen.render.pages.pair_tables import METRICS
+from reportgen.render.pages.run_order import unfolded_and_folded
 from reportgen.render.pages.timeline_candidates import candidates_table
 from reportgen.render.pages.timeline_iterations import iterations_chart, iterations_table, repeating
-from reportgen.render.pages.timeline_split import BUSY, HOST_WAIT, LATENCY, busy_s, latency_table, split_chart
+from reportgen.render.pages.timeline_split import BUSY, HOST_WAIT, LATENCY, busy_s, is_plain, latency_table, split_chart
 
 
 class _Tile(NamedTuple):
@@ -58,16 +59,17 @@ def _entry(run: RunResult, context: Context) -> dict[str, object]:
         "tiles": _tiles(run),
         "view": timeline_view.whole_run(context, run),
         "split": split_chart(run),
+        "is_plain": is_plain(run),
+        "spans": iterations_chart(run),
         "latency": latency_table(run),
         "iterations": iterations_table(run),
-        "spans": iterations_chart(run),
         "candidates": candidates_table(run, context),
     }
 
 
 def _build(context: Context) -> dict[str, object]:
-    runs = _runs(context)
-    return {"runs": runs, "entries": [_entry(run, context) for run in runs]}
+    unfolded, folded = unfolded_and_folded(_runs(context), "timeline", context)
+    return {"runs": unfolded, "entries": [_entry(run, context) for run in (*unfolded, *folded)]}
 
 
 PAGE = Page(

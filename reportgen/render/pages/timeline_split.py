@@ -56,6 +56,11 @@ def busy_s(split: TimeSplit) -> float:
     return split.compute_s + split.copy_s + split.communication_s + split.overlap_s
 
 
+def is_plain(run: RunResult) -> bool:
+    """One GPU that computes or idles for no known cause: its busy share says all that a chart would."""
+    return len(run.time_splits) == 1 and all(part in (_PARTS[0], _PARTS[-1]) for part, _ in _parts(run.time_splits[0]))
+
+
 def _parts(split: TimeSplit) -> list[tuple[_Part, float]]:
     return [(part, seconds) for part in _PARTS if (seconds := part.seconds(split)) > 0]
 

@@ -56,7 +56,8 @@ def test_each_choice_has_its_own_points_and_roofs():
 def test_speedup_and_drift():
     speedups, drifts = ({m.name: m.value for m in each.marks if isinstance(m, Bar)} for each in view_of(cpu()).beneath)
     assert (speedups["blur"], speedups["peak roof"]) == (4.5, 8)
-    assert drifts == {"copy, 8 threads": -0.2, "copy, 1 thread": 0.01}
+    assert drifts == {"copy, 8 threads": 0.2, "copy, 1 thread": 0.01}
+    assert [bar.label for bar in view_of(cpu()).beneath[1].marks] == ["-20.0%", "+1.0%"]
 
 
 def test_three_thread_counts_make_curves():
