@@ -84,6 +84,7 @@ def _contest(run: RunResult, group: list[Result], place: str, weight: float) -> 
     top, more = ("fastest", "faster") if "s" in (best.metric.unit or "").split("/") else ("best", "better")
     margin = "5%" if best.estimate.error is None else "noise"
     task = _shared_start([result.name for result in group])
+    subject = task.rstrip(" ,/")
 
     def own(result: Result) -> str:
         return result.name[len(task) :]
@@ -104,7 +105,7 @@ def _contest(run: RunResult, group: list[Result], place: str, weight: float) -> 
             text += f"; {listed([*map(own, tied)], 3)} {verb} with it within {margin}"
         text, figure = f"{text}.", factor(found.value)
     return Finding(
-        text=_placed(text, f"{task[:-1]} ({place})" if task and place else task[:-1] or place),
+        text=_placed(text, f"{subject} ({place})" if subject and place else subject or place),
         basis="measured",
         samples=_samples(group),
         page="benchmarks",

@@ -87,10 +87,10 @@ def arrange(variants: list[Variant]) -> Experiment | None:
         longest = max(len(curve.points) for curve in curves.values())
         configured = stated is not None or setting.match != "*"
         enough = longest >= (FEWEST_NAMED if configured or role == "unroll" else FEWEST)
-        # A small template argument is more often what was tried than the size that it was tried at.
+        # A small argument is more often what was tried than the size that it was tried at.
         is_small = role == "unknown" and max(numbers[axis]) <= LARGEST_SETTING
-        is_tried = is_small and axis.kind == "template" and isinstance(variants[0].source, Benchmark)
-        if enough or (longest >= FEWEST_NAMED and (role == "tuning" or is_tried)):
+        is_tried = is_small and axis.kind in ("template", "parameter") and isinstance(variants[0].source, Benchmark)
+        if enough or (longest >= FEWEST_NAMED and (role == "tuning" or (is_tried and axis.kind == "template"))):
             rank = (not enough, 1 if is_tried else _RANK.get(role, 2), -longest, not named[axis], order)
             candidates.append((rank, axis, tied, others, curves, repeats, configured))
     if not candidates:

@@ -9,7 +9,7 @@ from msgspec import structs
 from reportgen.analyses.sweeps.growth import Growth, fit_growth, worst_residual
 from reportgen.analyses.sweeps.readings import Measured, Reading, Trace
 from reportgen.analyses.sweeps.tuning import Tuning, tune
-from reportgen.analyses.sweeps.verdicts import baseline_words, growth_verdict, shape_verdict, tuned_verdict
+from reportgen.analyses.sweeps.verdicts import baseline_words, growth_verdict, rate_words, shape_verdict, tuned_verdict
 from reportgen.analyses.sweeps.workload import Workload
 from reportgen.model.results.sweeps import Reference, Series, Speedup, SweepPoint
 
@@ -28,7 +28,7 @@ def judge(measured: Measured, trace: Trace, name: str, workload: Workload) -> Ju
     points, growth, tuning = trace.xy, Growth(), None
     if workload.kind == "growing" and measured.better != "higher":
         growth = fit_growth(points)
-        predicate = growth_verdict(measured, points, growth)
+        predicate = growth_verdict(measured, points, growth) + rate_words(measured, trace)
     elif workload.kind == "fixed" and measured.better:
         tuning = tune(trace, measured.better, measured.experiment.setting.baseline)
         predicate = tuned_verdict(measured, trace, tuning)

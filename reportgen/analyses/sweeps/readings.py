@@ -17,7 +17,7 @@ from reportgen.model.results.kernels import Kernel
 from reportgen.model.units import Better
 
 RESOURCES = ("registers", "occupancy", "theoretical_occupancy", "spill_bytes", "local_bytes")
-_RATES = ("FLOP/s", "op/s", "B/s", "item/s")
+_RATES = ("FLOP/s", "op/s", "item/s", "B/s")
 
 
 class Reading(NamedTuple):
@@ -25,6 +25,11 @@ class Reading(NamedTuple):
     estimate: Estimate
     # Name to value and unit.
     beside: dict[str, tuple[float, str]]
+
+    @property
+    def rate(self) -> tuple[float, str] | None:
+        """The work done in a second, by the most telling count."""
+        return next((found for unit in _RATES for found in self.beside.values() if found[1] == unit), None)
 
 
 @dataclass

@@ -141,6 +141,18 @@ def growth_verdict(measured: Measured, points: Points, fit: Growth) -> str:
     return f"{text}; it {flaw}." if flaw else f"{text}."
 
 
+def rate_words(measured: Measured, trace: Trace) -> str:
+    """A further sentence where a setting also scales the work, so that only the rate can compare its values."""
+    rates = {x: rate for x, reading in trace.points.items() if (rate := reading.rate)}
+    if measured.experiment.role not in ("unroll", "tuning") or len(rates) < len(trace.points):
+        return ""
+    first, top = min(rates), max(rates, key=lambda x: rates[x][0])
+    if rates[top][0] <= _FLAT * rates[first][0]:
+        return ""
+    peak = f"{quantity(*rates[top])} at {at(measured, top)}"
+    return f" The work grows too: its rate peaks at {peak}, against {quantity(*rates[first])} at {spelled(first)}."
+
+
 def knee_words(fit: Growth) -> str:
     knees = sorted(knee for knee in (fit.knee, fit.step and fit.step.knee) if knee and knee > 0)
     return " to ".join(dict.fromkeys(map(about, knees)))

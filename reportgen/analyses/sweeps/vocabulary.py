@@ -15,12 +15,13 @@ _UNROLL = re.compile(r"unroll|desenroll|^uf?$|^ilp$", re.IGNORECASE)
 _TUNING = re.compile(
     r"(?:n|num)?(?:block|tile|thread|warp|stage|job|worker|core|stream|chunk|wave|lane|proc)s?(?:size|dim)?"
     r"|vec|vectorize|simd|acc|accumulators?|prefetch|grid|workgroup|wg|tpb|ipt|split|coarsen(?:ing)?|factor|window"
-    r"|processes|np|ranks|gpus|cpus|j"
+    r"|processes|np|ranks|gpus|cpus|j|tb"
 )
 _SIZE = re.compile(
     r"(?:n|num)?(?:size|length|len|byte|element|elem|item|row|col|column|iter|iteration|step|point|particle|token)s?"
     r"|count|batch|seq|seqlen|ctx|context|dim|bodies|nodes|duration|delay|numel"
 )
+_TILE_LETTERS = {"BM", "BN", "BK", "TM", "TN"}
 _SIZE_LETTERS = {"n", "m", "k", "nx", "ny", "nz"}
 _LABEL = re.compile(
     r"device|gpu|rank|run|trial|rep|repeat|repetition|seed|id|pid|index|idx|segment|v|ver|version|case|test|commit"
@@ -29,7 +30,7 @@ _LABEL = re.compile(
 )
 _BASELINE = re.compile(
     r"(?:no|non|not|without|un)[-_ ]?(?:unroll(?:ed|ing)?|opt)|no|none|off|rolled|naive|base(?:line)?|ref(?:erence)?"
-    r"|orig(?:inal)?|scalar|plain|simple|serial|default",
+    r"|orig(?:inal)?|scalar|plain|simple|serial|seq(?:uential)?|default",
     re.IGNORECASE,
 )
 _AUTOMATIC = re.compile(r"auto(?:matic)?|full|all|max|pragma|compiler|native|dynamic", re.IGNORECASE)
@@ -56,7 +57,7 @@ def role_of(name: str) -> Role:
     if not parts:
         return "unknown"
     # A block size, or items per thread, is a setting and no problem size.
-    if any(_TUNING.fullmatch(part) for part in parts):
+    if name in _TILE_LETTERS or any(_TUNING.fullmatch(part) for part in parts):
         return "tuning"
     if any(_SIZE.fullmatch(part) for part in parts) or "".join(parts) in _SIZE_LETTERS:
         return "size"

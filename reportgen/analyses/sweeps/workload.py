@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from reportgen.analyses.sweeps.axes import LARGEST_SETTING
 from reportgen.analyses.sweeps.growth import Points, fit_growth, worst_residual
 from reportgen.analyses.sweeps.readings import Measured, Reading, Trace
+from reportgen.analyses.sweeps.vocabulary import role_of, words
 from reportgen.model.formatting import factor
 from reportgen.model.results.kernels import Kernel
 
@@ -35,6 +36,8 @@ def workload_of(measured: Measured) -> Workload:
         return Workload("growing", f"the work that was counted rises {factor(growth)} with {name}", True)
     if role == "size":
         return Workload("growing", f"{name} is named like a problem size", True)
+    if size := _size_in_step(measured):
+        return Workload("growing", f"{size} grows with {name}", True)
     is_setting = role in ("unroll", "tuning")
     if measured.better == "lower" or (measured.better is None and not is_setting):
         rising = [trace for trace in measured.traces if _grows(trace.xy, strict=is_setting)]
@@ -47,6 +50,17 @@ def workload_of(measured: Measured) -> Workload:
     if experiment.values[-1] > LARGEST_SETTING:
         return Workload("growing", f"values up to {experiment.values[-1]:,.0f} suggest a problem size", False)
     return Workload("fixed", f"nothing shows it to grow with {name}", False)
+
+
+def _size_in_step(measured: Measured) -> str | None:
+    """A problem size that at least doubles along with x, as in weak scaling."""
+    readings = list(measured.traces[0].points.values())
+    for axis in measured.experiment.tied:
+        first, last = (reading.variant.coordinates.get(axis) for reading in (readings[0], readings[-1]))
+        is_size = role_of(axis.key) == "size" and words(axis.key)[-1] in ("n", "size", "elements")
+        if is_size and isinstance(first, float | int) and isinstance(last, float | int) and last >= _DOUBLED * first:
+            return axis.key
+    return None
 
 
 def _counted_growth(trace: Trace) -> float | None:
@@ -63,8 +77,8 @@ def _work(reading: Reading) -> float | None:
         # Bytes will not do: spills and cache misses raise them for the same work.
         return sum(value for name, value in source.counters.items() if name.startswith("flop_"))
     time = source.metrics.get("time")
-    rates = [value for value, unit in reading.beside.values() if unit in ("FLOP/s", "op/s", "item/s")]
-    return rates[0] * time.center if rates and time and time.unit == "s" and time.center else None
+    rate = reading.rate
+    return rate[0] * time.center if rate and time and time.unit == "s" and time.center else None
 
 
 def _grows(points: Points, strict: bool) -> bool:

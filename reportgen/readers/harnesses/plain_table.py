@@ -53,6 +53,9 @@ def read(source: Source) -> list[Run]:
         place = f"line {layout.header.line}" if layout else None
         raise NotResultsError("the table has no header, so nothing says what its columns hold.", place, fix)
     header = layout.header
+    if header.names[:3] == ("Benchmark", "Device", "Device Name") and header.has("Skipped"):
+        cause = "it is NVBench's CSV, whose columns do not tell axes from results."
+        raise InputError(cause, f"line {header.line}", "Run the benchmark again with: --json results.json")
     body = body_rows(source, header)
     lines = [line for line, _ in body.rows]
     cells = zip(*(cells for _, cells in body.rows), strict=True)

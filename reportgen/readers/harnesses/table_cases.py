@@ -16,6 +16,8 @@ from reportgen.readers.shared.numbers import NumberStyle, could_be_grouped, dete
 
 _NO = ("false", "no", "0", "n")
 _MARKED_FACTOR = re.compile(r"(?:[x×u]|unroll[ _=]?)([0-9]{1,6})", re.IGNORECASE)
+_POWER = re.compile(r"2(?:\^|\*\*)([0-4]?[0-9])")
+_SQUARE = re.compile(r"([0-9]{1,9}) ?[x×] ?\1")
 _DEVICE = re.compile(r"(device|gpu|cpu)(_?(name|model))?")
 
 
@@ -75,6 +77,8 @@ def row_cases(columns: list[Column], lines: Sequence[int], style: NumberStyle) -
     for column in (column for column in columns if column.role == "parameter"):
         first_lines = dict(zip(reversed(column.cells), reversed(lines), strict=True))
         values = {cell: _parameter(cell, line, column, style) for cell, line in first_lines.items()}
+        if column.key.endswith("size") and all(map(_SQUARE.fullmatch, values)):
+            values = {cell: int(re.split(r"\D", cell)[0]) for cell in values}
         settings[column.heading or f"arg{len(settings) + 1}"] = [values[cell] for cell in column.cells]
     return [
         Case(results.without_home(name), tuple((key, own[row]) for key, own in settings.items() if own[row] != ""))
@@ -85,6 +89,8 @@ def row_cases(columns: list[Column], lines: Sequence[int], style: NumberStyle) -
 def _parameter(cell: str, line: int, column: Column, style: NumberStyle) -> float | str:
     if "unroll" in column.key and (marked := _MARKED_FACTOR.fullmatch(cell)):
         return int(marked[1])
+    if power := _POWER.fullmatch(cell):
+        return 1 << int(power[1])
     text, unit = split_cell(cell)
     if not looks_numeric(text) or "version" in column.key:
         return results.without_home(cell)

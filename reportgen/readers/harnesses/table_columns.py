@@ -34,7 +34,7 @@ _SETTING = re.compile(
     r"(?:^|_)(?:unroll\w*|(?:n|num)?(?:thread|warp|stage|worker|core|stream|block|tile|chunk|element|row|col)s?"
     r"|processes|n?procs|np|ranks|gpus"
     r"|(?:block|tile|batch|grid)?(?:size|dim)|len|length|batch|seq|seqlen|ctx|factor|stride|width|window|ilp)(?:_|$)"
-    r"|^(?:[mnk]|n[xyz]|uf|delay|sleep|interval|timeout)$"
+    r"|^(?:[mnk]|n[xyz]|uf|delay|sleep|interval|timeout|(?:b|t|tb_)[mnk]|(?:param(?:eter)?|arg)_?\d*)$"
 )
 _CHOICE = re.compile(
     r"variant|impl(ementation)?|method|algo(rithm)?|version|provider|backend|mode|config(uration)?|strategy|library"
@@ -51,6 +51,7 @@ _FLAG = re.compile(r"true|false|yes|no", re.IGNORECASE)
 _VERDICT = re.compile(r"(\w+_)?(correct(ness)?|valid|passed|match(es)?)|pass|(is_)?skipped")
 # Two numbers that lost the delimiter between them. A version number has fewer digits.
 _FUSED = re.compile(r"[-+]?\d+\.\d{4,}[-+]?\d*\.\d+")
+_ROUND = re.compile(rf"[0-8]|[125]0+|{'|'.join(str(odd << power) for odd in (1, 3) for power in range(32))}")
 _CLOCK = re.compile(r"\d\d:\d\d:\d\d")
 _WHOLE = re.compile(r"[-+]?\d+(?:[.,]0*)?|[1-9]\d{0,2}(?:[ '’]\d{3})+")
 
@@ -183,7 +184,8 @@ def _choose_name(columns: list[Column]) -> None:
         is_numbered = column.key == "variant" and 2 * sum(re.search(r"\d", cell) is not None for cell in cells) > len(
             cells
         )
-        if is_numbered or not _CHOICE.fullmatch(column.key):
+        says_unroll = any(re.search(r"(?i)unroll\D{0,8}\d", cell) for cell in cells)
+        if is_numbered or says_unroll or not _CHOICE.fullmatch(column.key):
             column.role = "name"
             return
 
@@ -205,4 +207,9 @@ def _is_parameter(position: int, columns: list[Column]) -> bool:
         return False
     rows = len(column.cells)
     repeats = len(cells) == 1 < rows or (distinct_keys < rows and len(cells) <= MOST_DISTINCT_SETTINGS * rows)
+    # Taken as a result, it would merge rows that it alone tells apart.
+    is_chosen = _is_whole(cells) and all(map(_ROUND.fullmatch, cells)) and not parse_heading(column.heading).unit
+    has_repeats = any(other.role == "repeat" for other in columns)
+    if is_chosen and not has_repeats and distinct_keys < len(set(zip(*keys, column.cells, strict=True))):
+        return True
     return (position == 0 and distinct_keys < rows) or (repeats and (_is_whole(cells) or distinct_keys < rows / 2))

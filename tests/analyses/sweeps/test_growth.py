@@ -5,8 +5,11 @@ import random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from reportgen.analyses.sweeps.growth import fit_growth
+from reportgen.model.formatting import quantity
+from reportgen.model.metric import single
 from tests.analyses.sweeps.experiments import TUNED, US, analyzed, hinge, kernels, only_series, parameterised
 
 SIZES = (1024, 4096, 16384, 65536, 262144, 1048576)
@@ -111,3 +114,23 @@ def test_other_operations_have_no_leader():
     rows = parameterised("map", "size", {x: x / 1000 for x in SIZES}, mode="lookup")
     rows += parameterised("map", "size", {x: x / 100 for x in SIZES}, mode="insert")
     assert "fastest" not in analyzed(benchmarks=rows).findings[0].text
+
+
+@pytest.mark.parametrize("unit", ["item/s", "B/s"])
+def test_a_setting_that_scales_the_work_is_judged_by_its_rate(unit):
+    rates = {1: 10, 2: 16, 4: 25, 8: 20}
+    rows = parameterised("f", "unroll", {x: 1000 * x / rate for x, rate in rates.items()})
+    rows = tuple(
+        replace(row, metrics=row.metrics | {"rate": single(rate, unit)})
+        for row, rate in zip(rows, rates.values(), strict=True)
+    )
+    outcome = analyzed(benchmarks=rows)
+    assert only_series(outcome).best_x is None
+    assert f"its rate peaks at {quantity(25, unit)} at unroll = 4" in outcome.findings[0].text
+
+
+def test_weak_scaling_has_no_best_thread_count():
+    rows = ()
+    for threads in (1, 2, 4, 8, 16):
+        rows += parameterised("f", "threads", {threads: 100 + threads}, N=1000 * threads)
+    assert analyzed(benchmarks=rows).results[0].work == "growing"

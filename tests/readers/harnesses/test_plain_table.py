@@ -258,3 +258,23 @@ def test_a_row_that_was_not_checked_stands(table, cells):
 def test_a_figure_that_changes_with_each_repeat_is_no_parameter(table):
     (one,) = table("epoch,loss,time_s|1,0.9,30|2,0.5,20|3,0.4,21").benchmarks
     assert (one.parameters, one.metrics["time"].median) == ({}, 21)
+
+
+@pytest.mark.parametrize(("depths", "count"), [((1, 2, 4, 8), 5), ((913, 907, 921, 899), 2)])
+def test_round_numbers_that_alone_tell_rows_apart_are_a_parameter(table, depths, count):
+    rows = "|".join(f"new,{depth},5.{index}" for index, depth in enumerate(depths))
+    assert len(table(f"variant,depth,time_ms|old,0,9.5|{rows}").benchmarks) == count
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [(("2^4", "2**5"), [16, 32]), (("16x16", "32x32"), [16, 32]), (("16x16", "16x32"), ["16x16", "16x32"])],
+)
+def test_sizes_as_powers_and_squares(table, cells, values):
+    run = table(f"size,time_ms|{cells[0]},1.5|{cells[1]},2.5")
+    assert [one.parameters["size"] for one in run.benchmarks] == values
+
+
+def test_nvbenchs_csv_is_refused_with_the_way_to_its_json(table):
+    with pytest.raises(InputError, match="NVBench's CSV"):
+        table("Benchmark,Device,Device Name,N,Skipped,CPU Time (sec),GPU Time (sec)|copy,0,Model 7,64,No,0.2,0.1")
