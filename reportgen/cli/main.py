@@ -85,12 +85,12 @@ def _fail(text: str, code: int) -> int:
 def main(commands: click.Group = group) -> None:
     # BLAS is never used, and starting its threads is a third of NumPy's import time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports and reports make many objects that last and few cycles, so searching for cycles often is time lost.
-    gc.set_threshold(1_000_000)
+    # Imports and reports make many objects that last and hardly any cycles, so searching for cycles is time lost.
+    gc.disable()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     code = run(sys.argv[1:], commands)
-    # Python would search every object for cycles once more as it exits.
+    # Python would search every object for cycles all the same as it exits.
     gc.freeze()
     sys.exit(code)
