@@ -12,7 +12,7 @@ from reportgen.model.formatting import listed
 from reportgen.readers.harnesses import results
 from reportgen.readers.harnesses.table_columns import Column, has_failed
 from reportgen.readers.harnesses.table_headings import parse_heading, split_cell
-from reportgen.readers.shared.numbers import NumberStyle, could_be_grouped, detect_style, looks_numeric
+from reportgen.readers.shared.numbers import NumberStyle, could_be_grouped, detect_style, is_missing, looks_numeric
 
 _NO = ("false", "no", "0", "n")
 _MARKED_FACTOR = re.compile(r"(?:[x×u]|unroll[ _=]?)([0-9]{1,6})", re.IGNORECASE)
@@ -50,7 +50,7 @@ def failed_rows(columns: list[Column]) -> set[int]:
         zero_is_good = re.search("exit|return|error|failed|skipped", column.key) is not None
         for row, cell in enumerate(column.cells):
             if zero_is_good or (column.key == "status" and cell.lstrip("-").isdecimal()):
-                is_bad = cell.lower() not in ("", *_NO)
+                is_bad = cell.lower() not in _NO and not is_missing(cell)
             elif cell.lower().startswith("skip"):
                 # Where only the check was skipped, the time stands.
                 is_bad = column.key in ("status", "result")

@@ -145,6 +145,8 @@ def _own_role(column: Column, is_first: bool, has_spread: bool) -> Role | None:
 def _holds_verdicts(column: Column, cells: set[str]) -> bool:
     """Whether it says of each row if its answer was right. `cells` lacks the words for a failure."""
     is_flags = _VERDICT.fullmatch(column.key) is not None and all(map(_FLAG.fullmatch, cells))
+    if column.key in ("error", "error_message", "error_msg"):
+        return "" in column.cells and not any(map(is_figure, cells))
     return bool(cells) and (is_flags or all(map(_PASS.fullmatch, cells)))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reportgen.readers.harnesses.results import known_unit
 from reportgen.readers.harnesses.table_columns import has_failed, is_known_heading
-from reportgen.readers.harnesses.table_headings import is_figure, parse_heading
+from reportgen.readers.harnesses.table_headings import is_figure, is_general, parse_heading
 from reportgen.readers.shared.documents import is_json
 from reportgen.readers.shared.limits import MAX_TABLE_COLUMNS
 from reportgen.readers.shared.numbers import is_missing
@@ -89,12 +89,20 @@ def _fit(header: _Line, rows: list[_Line]) -> bool:
 
 def _could_name_columns(line: _Line) -> bool:
     text = " ".join(line.cells)
+    # `error` and `skipped` stand in for figures in a row, but also head columns beside those of results.
+    has_gaps = any(cell and (is_missing(cell) or has_failed(cell)) for cell in line.cells[1:] if cell != "-")
     return (
         len(line.cells) > 1
-        and not any(cell and (is_missing(cell) or has_failed(cell)) for cell in line.cells[1:] if cell != "-")
+        and (not has_gaps or (not line.figures and any(map(_heads_results, line.cells[1:]))))
+        and not all(cell.endswith(",") for cell in line.cells[:-1])
         and all(text.count(opening) == text.count(closing) for opening, closing in ("()", "[]"))
         and not _SOURCE_CODE.search(text)
     )
+
+
+def _heads_results(cell: str) -> bool:
+    heading = parse_heading(cell)
+    return bool(heading.stem and (heading.unit or is_general(heading.stem)))
 
 
 def _named(lines: list[_Line], delimiter: str) -> Layout | None:

@@ -37,7 +37,8 @@ def body_rows(source: Source, header: Header) -> Body:
     for line, cells in rows(source, header):
         if cells[0].lower() == folded[0] and [fold(cell) for cell in cells] == folded:
             continue
-        is_note = width > 1 and not any(cells[1:]) and " " in cells[0] and not looks_numeric(cells[0])
+        is_prose = " " in cells[0] or (len(cells) == 1 and bool(kept) and looks_numeric(kept[-1][1][0]))
+        is_note = width > 1 and not any(cells[1:]) and is_prose and not looks_numeric(cells[0])
         if is_note or (cells[0].startswith("#") and (len(cells) != width or not cells[0][1:].isdigit())):
             notes.append(f"line {line}")
         elif len(cells) != width:
@@ -47,12 +48,22 @@ def body_rows(source: Source, header: Header) -> Body:
             if len(kept) * width > limits.MAX_TABLE_CELLS:
                 cause = f"it has more than {limits.MAX_TABLE_CELLS:,} cells, which is the limit for a table of results."
                 raise InputError(cause, f"line {line}", "Keep fewer samples of each result.")
+    if len(kept) > 3 and source.head_is_whole and _ends_amid_a_figure(source.head, kept):
+        cause = f'the file ends in "{kept[-1][1][-1]}" with no line break, as if it was cut short amid that figure.'
+        raise InputError(cause, f"line {kept[-1][0]}", "Complete the row, or end it with a line break.")
     totals = []
     while len(kept) > 2 and _is_total(kept):
         totals.append(f"line {kept.pop()[0]}")
     if not kept:
         raise InputError("no rows follow the header.", f"line {header.line}", "Check that the benchmark ran.")
     return Body(kept, excluded("lines of comment", notes) + excluded("rows of totals", totals[::-1]))
+
+
+def _ends_amid_a_figure(text: str, kept: list[tuple[int, list[str]]]) -> bool:
+    """Whether the last figure lacks the decimals of all above it, and so many digits that it would be the least."""
+    *above, last = (cells[-1] for _, cells in kept)
+    is_open = last.isdecimal() and text.endswith(last)
+    return is_open and all(cell.find(".") > len(last) for cell in above)
 
 
 def _is_total(kept: list[tuple[int, list[str]]]) -> bool:

@@ -242,7 +242,13 @@ def test_a_table_past_a_limit_is_refused(read, monkeypatch, limit):
 
 
 @pytest.mark.parametrize(
-    ("heading", "good", "bad"), [("check", "PASS", "FAIL"), ("cmp", "OK", "MISMATCH"), ("is_correct", "True", "False")]
+    ("heading", "good", "bad"),
+    [
+        ("check", "PASS", "FAIL"),
+        ("cmp", "OK", "MISMATCH"),
+        ("is_correct", "True", "False"),
+        ("error", "", "bad launch"),
+    ],
 )
 def test_a_row_with_a_wrong_answer_is_left_out(table, heading, good, bad):
     run = table(f"unroll,time_us,{heading}|1,90,{good}|2,50,{good}|4,1,{bad}")
@@ -278,3 +284,19 @@ def test_sizes_as_powers_and_squares(table, cells, values):
 def test_nvbenchs_csv_is_refused_with_the_way_to_its_json(table):
     with pytest.raises(InputError, match="NVBench's CSV"):
         table("Benchmark,Device,Device Name,N,Skipped,CPU Time (sec),GPU Time (sec)|copy,0,Model 7,64,No,0.2,0.1")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["unroll,time_us,error|1,9,0.1|2,5,0.2", "unroll,\ttime_us|1,\t9|2,\t5", "unroll,time_us|1,9|2,5|Done."],
+)
+def test_tables_as_programs_print_them(table, text):
+    times = {one.parameters["unroll"]: one.metrics["time"].center for one in table(text).benchmarks}
+    assert times == approx({1: 9e-6, 2: 5e-6})
+
+
+def test_a_file_cut_amid_its_last_figure_is_refused(read):
+    text = "unroll,time_us\n1,90.5\n2,60.5\n4,45.5\n8,5"
+    with pytest.raises(InputError, match="cut short amid"):
+        read("long.csv", text=text)
+    assert [len(read("long.csv", text=text + end).benchmarks) for end in ("\n", "5")] == [4, 4]
