@@ -11,7 +11,7 @@ from reportgen.analyses.sweeps.numbered import look_chosen, numbered, parameter_
 from reportgen.analyses.sweeps.references import attach_references
 from reportgen.analyses.sweeps.untuned import attach_untuned
 from reportgen.analyses.sweeps.variants import PATTERN, Axis, Variant, value_in_run_name, variants_of
-from reportgen.analyses.sweeps.vocabulary import is_library_kernel, role_of
+from reportgen.analyses.sweeps.vocabulary import is_library_kernel, role_of, words
 from reportgen.model.config import SweepSetting
 from reportgen.model.results.kernels import Kernel
 from reportgen.model.results.runs import RunResult
@@ -108,7 +108,15 @@ def _is_incidental(experiment: Experiment) -> bool:
     if experiment.spans_runs_by_name:
         is_named = experiment.setting.match != "*"
         return not is_named and all(kernel.share is not None and kernel.share < _MINOR_SHARE for kernel in kernels)
-    return not experiment.configured and is_library_kernel(experiment.variants[0].base)
+    return not experiment.configured and (is_library_kernel(experiment.variants[0].base) or _are_lines(experiment))
+
+
+def _are_lines(experiment: Experiment) -> bool:
+    """Compilers name a kernel by its place in the source, as in `solver_L992` and `main_57_gpu`."""
+    if experiment.axis.kind != "name" or experiment.role != "unknown" or look_chosen(experiment.values):
+        return False
+    before, after = (words(text) for text in experiment.variants[0].stem.texts[experiment.axis.position :][:2])
+    return before[-1:] == ["l"] or after[:1] == ["gpu"]
 
 
 def _are_versions(experiment: Experiment) -> bool:

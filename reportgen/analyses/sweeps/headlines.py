@@ -139,7 +139,8 @@ def _baseline(each: Judged) -> str:
 
 def _knees(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
     bent = sorted((each for each in judged if each.growth.knee is not None), key=lambda each: each.growth.knee or 0)
-    ends = [knee_words(each.growth._replace(step=None)) for each in (bent[0], bent[-1])]
+    groups = _alike_knees(bent)
+    ends = [knee_words(group[0].growth._replace(step=None)) for group in (groups[0], groups[-1])]
     span = " to ".join(dict.fromkeys(ends))
     figure = (f"{sweep.parameter} ≈ {span}", f"where {sweep.metric} starts to rise")
     if len(judged) == 1:
@@ -147,13 +148,13 @@ def _knees(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
     if len(bent) > _MOST_NAMED:
         knees = f"{span} in {len(bent)} of {len(judged)} series"
     else:
-        knees = ", ".join(f"{words} ({', '.join(names)})" for words, names in _alike_knees(bent))
+        knees = ", ".join(f"{knee_words(g[0].growth)} ({', '.join(each.series.name for each in g)})" for g in groups)
     flawed = sorted(bent, key=lambda each: (each.series.jump or 0, each.series.misfit or 0), reverse=True)
     flaws = [f"; {each.series.name} {flaw}" for each in flawed if (flaw := misfit_words(each.trace.xy, each.growth))]
     return Headline(f"{sweep.label} is flat until {sweep.parameter} ≈ {knees}{''.join(flaws[:2])}.", 0.75, *figure)
 
 
-def _alike_knees(bent: Sequence[Judged]) -> list[tuple[str, list[str]]]:
+def _alike_knees(bent: Sequence[Judged]) -> list[list[Judged]]:
     """Series in the order of their knees, together where those differ by far less than a fit can tell."""
     groups: list[list[Judged]] = []
     for each in bent:
@@ -161,7 +162,7 @@ def _alike_knees(bent: Sequence[Judged]) -> list[tuple[str, list[str]]]:
         if not first or first.step or each.growth.step or (each.growth.knee or 0) > _SAME_KNEE * (first.knee or 0):
             groups.append([])
         groups[-1].append(each)
-    return [(knee_words(group[0].growth), [each.series.name for each in group]) for group in groups]
+    return groups
 
 
 def _described(sweep: Sweep, judged: Sequence[Judged]) -> Headline:

@@ -166,3 +166,9 @@ def test_names_positions_order_and_scale_change_no_answer(name, position, seed, 
     series = only_series(analyzed(kernels=tuple(rows)))
     assert (series.best_x, series.ties, series.worse_from_x) == (8, (4,), 16)
     assert series.speedup.value == pytest.approx(2.5)
+
+
+@pytest.mark.parametrize(("template", "offers"), [("solver_L{}", 0), ("main_{}_gpu", 0), ("solver_{}", 1)])
+def test_source_lines_are_not_even_offered(template, offers):
+    outcome = analyzed(kernels=kernels(template, dict.fromkeys((57, 83, 119, 131, 207), 10)))
+    assert (outcome.results, len(outcome.inferences)) == ([], offers)
