@@ -23,7 +23,8 @@ BLANK_CHARTS = """() => [...document.querySelectorAll("figure.chart")].filter((f
   if (!figure.checkVisibility()) return false;
   const { canvas } = figure.chart.plot.view.export("png");
   const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
-  return !figure.chart.scene.marks.length || new Set(new Uint32Array(pixels.buffer)).size < 10;
+  const colours = new Set();
+  return !figure.chart.scene.marks.length || !new Uint32Array(pixels.buffer).some((each) => colours.add(each).size > 9);
 }).map((figure) => figure.id)"""
 
 

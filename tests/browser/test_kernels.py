@@ -61,7 +61,7 @@ def test_search_by_whole_name_then_open_step_and_return(site, visit, file, ancho
     view = details(page, "kernel-1234")
     assert view.locator(".whole-name").inner_text() == "void k1234<Tag1234x>()"
     assert view.locator(".tile .figure").first.inner_text() == "1.23 ms"
-    assert view.locator("tr", has_text="number").locator(".number").inner_text() == "1234"
+    assert view.locator("tr", has_text="number").locator(".number").inner_text() == "1,234"
     assert not names.is_visible()
     view.get_by_role("link", name="Next").click()
     assert details(page, "kernel-1233").locator("h2").inner_text() == "k1233"
