@@ -16,6 +16,7 @@ Inputs = tuple[tuple[str, float | str], ...]
 
 _EMPTY_WORDS = {"bm", "test", "bench", "benchmark"}
 _CASE = re.compile(r"(.+)[/\[]([A-Za-z][^/\[]*)")
+_FILE = re.compile(r"\.[a-z][a-z0-9]{0,3}$")
 _BARE_NUMBER = re.compile(r"(?<!\S)\.?\d[\d.]*(?!\S)")
 
 
@@ -52,5 +53,5 @@ def _task(benchmark: Benchmark, tasks: dict[str, Task], is_hyperfine: bool) -> H
         return tuple(_BARE_NUMBER.findall(family))
     case = _CASE.fullmatch(family)
     if case and set(words(case[1])) - _EMPTY_WORDS and not names.parse(family).template_arguments:
-        return benchmark.name if names_data(case[2]) else case[1]
+        return benchmark.name if names_data(case[2]) or _FILE.search(family) else case[1]
     return tasks.get(family, benchmark.name)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+from reportgen.analyses.sweeps.axes import FEWEST_NAMED
 from reportgen.analyses.sweeps.judging import Judged, judge
 from reportgen.analyses.sweeps.kinship import tasks_of
 from reportgen.analyses.sweeps.labels import family_label, position_of
@@ -42,10 +43,13 @@ def side_by_side(parts: Sequence[Part]) -> list[list[Part]]:
     for part in parts:
         measured, experiment = part.measured, part.measured.experiment
         # A table's columns stay together, whatever they are called.
-        task = None if (place := _place(part)) and places[place] > 1 else tasks.get(family_label(experiment))
+        place = _place(part)
+        task = place if place and places[place] > 1 else tasks.get(family_label(experiment))
+        # Of alternatives, the slow ones are often spared the largest sizes.
+        values = tuple(experiment.values if task is None else experiment.values[:FEWEST_NAMED])
         runs = tuple(run.id for run in part.runs)
         what = (measured.metric, measured.unit, measured.better, part.workload.kind)
-        alike[runs, experiment.axis.kind, experiment.parameter, tuple(experiment.values), what, task].append(part)
+        alike[runs, experiment.axis.kind, experiment.parameter, values, what, task].append(part)
     groups = []
     for group in alike.values():
         are_rivals = are_alternatives([part.measured for part in group])

@@ -82,6 +82,10 @@ def tasks_of(names: Iterable[str]) -> dict[str, Task]:
     ordered = sorted(set(names))
     untuned = [name for name in ordered if not _UNTUNED.isdisjoint(_tokens(name))][:_MOST_UNTUNED]
     untuned.sort(key=lambda name: -len(_tokens(name)))
+    # Where a method alone is a name, as `tiled` is, the others are methods too.
+    if len(untuned) == 1 and any(_tokens(name) and not _task(name) for name in ordered if name not in untuned):
+        alike = [name for name in ordered if not differ_in_work((name, untuned[0]))]
+        return dict.fromkeys(alike, ()) if len(alike) > 1 else {}
     groups = defaultdict(list)
     for name in ordered:
         groups[_task(next((other for other in untuned if is_tuned_form(name, other)), name))].append(name)

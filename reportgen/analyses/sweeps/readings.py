@@ -17,7 +17,6 @@ from reportgen.model.results.kernels import Kernel
 from reportgen.model.units import Better
 
 RESOURCES = ("registers", "occupancy", "theoretical_occupancy", "spill_bytes", "local_bytes")
-_RATES = ("FLOP/s", "op/s", "item/s", "B/s")
 
 
 class Reading(NamedTuple):
@@ -29,7 +28,8 @@ class Reading(NamedTuple):
     @property
     def rate(self) -> tuple[float, str] | None:
         """The work done in a second, by the most telling count."""
-        return next((found for unit in _RATES for found in self.beside.values() if found[1] == unit), None)
+        rates = [found for found in self.beside.values() if found[1].endswith("/s")]
+        return min(rates, key=lambda found: (found[1] != "FLOP/s", found[1] == "B/s"), default=None)
 
 
 @dataclass
@@ -129,7 +129,7 @@ def _beside(variant: Variant, shown: str) -> dict[str, tuple[float, str]]:
         found = {
             name: (metric.center, metric.unit or "count")
             for name, metric in source.metrics.items()
-            if metric.center is not None and (name in RESOURCES or metric.unit in _RATES)
+            if metric.center is not None and (name in RESOURCES or (metric.unit or "").endswith("/s"))
         }
     found.pop(shown, None)
     return found

@@ -27,6 +27,8 @@ _DIFFERENCE = re.compile(
     r"diff|delta|change|gain|sav(ed|ing)|penalty|overhead|extra|minus|slope|intercept|offset", re.I
 )
 _PER_SECOND = re.compile(r"([^\W\d_][\w -]*?) ?(?:/| per ) ?(?:s|secs?|seconds?)", re.IGNORECASE)
+# `ns/day` is how far a simulation gets.
+_TIME_EACH = re.compile(r"([mµμun]?s|secs?|seconds) ?(?:/| per ) ?(?!days?$|h$|hr$)[a-z]+", re.IGNORECASE)
 _METRIC_WORDS = {"s": "time", "B/s": "bandwidth", "B": "bytes", "cycle": "cycles", "Hz": "frequency"}
 
 
@@ -51,6 +53,8 @@ def known_unit(text: str) -> Unit | None:
     unit = parse_unit(text)
     if unit is None and (rate := _PER_SECOND.fullmatch("frames/s" if text.strip().lower() == "fps" else text.strip())):
         return Unit(f"{rate[1]}/s", 1.0)
+    if unit is None and (each := _TIME_EACH.fullmatch(text.strip())):
+        return parse_unit(each[1])
     return Unit("s", unit.scale) if unit and unit.base == "s/op" else unit
 
 

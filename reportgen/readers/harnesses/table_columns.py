@@ -38,7 +38,7 @@ _SETTING = re.compile(
 )
 _CHOICE = re.compile(
     r"variant|impl(ementation)?|method|algo(rithm)?|version|provider|backend|mode|config(uration)?|strategy|library"
-    r"|compiler|d?type|precision|device|gpu|cpu|arch"
+    r"|compiler|d?type|precision|device|gpu|cpu|arch|format|layout"
 )
 _FAILURE = re.compile(
     r"fail(ed|ure)?|error|err|oom|out of memory|time ?out|timed out|crash(ed)?|skip(ped)?|dnf|killed|invalid|wrong"
@@ -121,6 +121,9 @@ def _own_role(column: Column, is_first: bool, has_spread: bool) -> Role | None:
         return role
     if not cells:
         return "measure" if any(column.cells) else "ignored"
+    # What programs print for a variant that they did not run.
+    if len(column.cells) > 1 and all(re.fullmatch(r"-1(\.0*)?", cell) for cell in set(column.cells)):
+        return "ignored"
     if _INDEX.fullmatch(key) and (not key or is_first) and _numbers_rows(column.cells):
         return "ignored"
     if (key == "user" and not is_numeric) or (key == "time" and all(_CLOCK.search(cell) for cell in cells)):

@@ -19,6 +19,13 @@ _BRACKETED = re.compile(r"(.*)[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]](.*)", re.DOT
 _WITH_UNIT = re.compile(r"([-+]?[\d.,]*\d(?:[eE][-+]?\d+)?) ?([%a-zA-Zµμ][a-zA-Zµμ/]{0,15})")
 # Outside brackets these are words: `block_x`, `matrix_b`, `time_min`. `flops` may be a count or a rate.
 _NO_UNIT = re.compile(r"x|b|mins?|count|ratio|iter(ation)?|call|items?|elem(ent)?s?|(fl)?ops?|ps|hours?", re.IGNORECASE)
+# What is counted, and so makes a rate of `_s` behind it.
+_BARE_RATE = re.compile(
+    r"(?:[kmgt]i?b|toks?|img|req|msg|it|[kmgt]?(?:flop|elem|pix)|[kmgt]?(?:fl)?ops|[kmg]?(?:byte|token|image|sample"
+    r"|frame|request|message|msg|item|elem|element|row|cell|pixel|point|step|iter|iteration|event|update|querie|hashe)s)"
+    r"/s(?:ec)?",
+    re.IGNORECASE,
+)
 _STATISTICS = {
     "mean": "mean", "avg": "mean", "average": "mean", "median": "median", "p50": "median", "min": "min",
     "minimum": "min", "max": "max", "maximum": "max", "std": "stddev", "stddev": "stddev", "stdev": "stddev",
@@ -125,8 +132,8 @@ def _without_unit(text: str) -> tuple[str, Unit | None]:
             continue
         spelt = f"{parts[0]}/{parts[-1]}" if size > 1 else parts[0]
         is_spelt_out = size == 3 or text[tail[0].end() : tail[-1].start()].strip() == "/"
-        # `gb_s` is a rate, and so is `tokens/s`; `time_s`, `time/s` and `ops_ms` are times.
-        if size > 1 and (is_general(parts[0]) or not (is_spelt_out or re.fullmatch(r"(?i)[kmgt]i?b/s(ec)?", spelt))):
+        # `gb_s` and `tok_s` are rates, and so is `tokens/s`; `time_s`, `time/s` and `ops_ms` are times.
+        if size > 1 and (is_general(parts[0]) or not (is_spelt_out or _BARE_RATE.fullmatch(spelt))):
             continue
         if size == 1 and (_NO_UNIT.fullmatch(spelt) or (len(tokens) == 1 and spelt.lower() == "s")):
             continue

@@ -81,13 +81,22 @@ def _series(label: str) -> Series:
 def _rank(quantity: Quantity) -> tuple[bool, bool, bool, bool]:
     is_directed = better_for(quantity.unit) is not None and not _DIFFERENCE.search(quantity.stem)
     is_main = is_directed and is_general(quantity.stem)
-    return not is_directed, not is_main, is_directed and quantity.unit != "s", is_main and is_total(quantity.stem)
+    return (
+        not is_directed,
+        not (is_main or _is_bare_time(quantity)),
+        is_directed and quantity.unit != "s",
+        is_main and is_total(quantity.stem),
+    )
+
+
+def _is_bare_time(quantity: Quantity) -> bool:
+    return quantity.unit is None and is_general(quantity.stem) and says_time(quantity.stem)
 
 
 def _is_wide(measured: list[Quantity]) -> bool:
     directed = [quantity for quantity in measured if better_for(quantity.unit)]
     if not directed:
-        return len(measured) > 1
+        return len(measured) > 1 and not _is_bare_time(measured[0])
     subjects: dict[str | None, list[str]] = defaultdict(list)
     for quantity in directed:
         subjects[quantity.unit].append(quantity.stem)
@@ -96,6 +105,4 @@ def _is_wide(measured: list[Quantity]) -> bool:
 
 
 def _general_name(quantity: Quantity) -> str:
-    if quantity.unit is None and is_general(quantity.stem) and says_time(quantity.stem):
-        return "time"
-    return results.metric_name(quantity.unit)
+    return "time" if _is_bare_time(quantity) else results.metric_name(quantity.unit)

@@ -53,6 +53,7 @@ def test_alternatives_within_noise_tie():
         (named("BM_{}", {"ScalarMul": 10, "MatMul": 50}), "Synthetic"),
         (named("mm_{}", {"naive": 10, "tiled_large": 50}), "Synthetic"),
         (parameterised("fit", "dataset", {"iris": 10, "mnist": 50}), "Synthetic"),
+        (named("clips/{}.wav", {"piano": 10, "speech": 50}), "Synthetic"),
         (named("sleep {}", {1: 10, 5: 50}), "hyperfine"),
     ],
 )

@@ -116,7 +116,7 @@ def test_other_operations_have_no_leader():
     assert "fastest" not in analyzed(benchmarks=rows).findings[0].text
 
 
-@pytest.mark.parametrize("unit", ["item/s", "B/s"])
+@pytest.mark.parametrize("unit", ["item/s", "B/s", "req/s"])
 def test_a_setting_that_scales_the_work_is_judged_by_its_rate(unit):
     rates = {1: 10, 2: 16, 4: 25, 8: 20}
     rows = parameterised("f", "unroll", {x: 1000 * x / rate for x, rate in rates.items()})
@@ -134,3 +134,11 @@ def test_weak_scaling_has_no_best_thread_count():
     for threads in (1, 2, 4, 8, 16):
         rows += parameterised("f", "threads", {threads: 100 + threads}, N=1000 * threads)
     assert analyzed(benchmarks=rows).results[0].work == "growing"
+
+
+def test_methods_are_compared_though_the_slowest_stops_early():
+    rows = parameterised("naive_ijk", "size", {x: x / 10 for x in SIZES[:5]})
+    for name, cost in {"tiled": 4, "packed": 1}.items():
+        rows += parameterised(name, "size", {x: cost * x / 1000 for x in SIZES})
+    (finding,) = analyzed(benchmarks=rows).findings
+    assert finding.text.startswith("packed is fastest at all 5 values of size, by a median 100× over naive_ijk")

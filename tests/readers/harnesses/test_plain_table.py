@@ -300,3 +300,29 @@ def test_a_file_cut_amid_its_last_figure_is_refused(read):
     with pytest.raises(InputError, match="cut short amid"):
         read("long.csv", text=text)
     assert [len(read("long.csv", text=text + end).benchmarks) for end in ("\n", "5")] == [4, 4]
+
+
+@pytest.mark.parametrize(
+    ("heading", "value", "better"),
+    [
+        ("tok_s", 2, "higher"),
+        ("gflop_s", 2e9, "higher"),
+        ("images_sec", 2, "higher"),
+        ("step_s", 2, "lower"),
+        ("ms_per_token", 2e-3, "lower"),
+        ("ns/day", 2, None),
+    ],
+)
+def test_counts_a_second_and_times_for_each(table, heading, value, better):
+    (metric,) = table(f"threads,{heading}|1,2.0|2,3.5").benchmarks[0].metrics.values()
+    assert (metric.center, metric.better) == (approx(value), better)
+
+
+def test_a_time_with_no_unit_is_still_the_main_result(table):
+    run = table("threads,eps,time,clusters|1,0.5,9.5,8|2,0.5,5.5,8")
+    assert [next(iter(one.metrics)) for one in run.benchmarks] == ["time", "time"]
+
+
+def test_a_column_of_minus_one_was_not_run(table):
+    run = table("N,ours_ms,tiled_ms,vendor_ms|1,2.5,-1.0,3.5|2,4.5,-1.0,5.5")
+    assert {one.family for one in run.benchmarks} == {"ours", "vendor"}
