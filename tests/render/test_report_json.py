@@ -18,7 +18,7 @@ def report():
 
 
 def test_the_published_schema_is_the_types(report):
-    assert report_schema() == SCHEMA, "run `make schema`"
+    assert json.loads(json.dumps(report_schema())) == SCHEMA, "run `make schema`"
     jsonschema.validate(json.loads(report_json(report)), SCHEMA)
 
 
