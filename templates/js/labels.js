@@ -84,13 +84,17 @@ Report.Labels = class {
     this.placed.push({ text, mark, x, y, angle, width });
   }
 
-  // Takes the first free spot; one that crosses a line only where there is no other. No leader crosses a label.
+  // Takes the first free spot; one that crosses a line only where there is no other.
+  // A label that stands off its dot keeps clear of other dots, and its leader of dots and labels.
   choose(text, mark, spots, width, levels = [Report.Labels.LINE, Report.Labels.SOLID]) {
-    const { HEIGHT, TEXT, strip } = Report.Labels;
-    const isCut = (leader) => leader && this.someCell(...strip(leader), (cell) => this.grid[cell] >= TEXT);
+    const { HEIGHT, SOLID, TEXT, strip } = Report.Labels;
+    const misleads = ({ x, y, leader, stem }) =>
+      this.someCell(...strip(leader), (cell) => this.grid[cell] === TEXT) ||
+      this.someCell(...strip(stem), (cell) => this.grid[cell] === SOLID) ||
+      this.someCell(x, y, width + 10, HEIGHT + 8, 0, (cell) => this.grid[cell] === SOLID);
     for (const level of levels) {
       const taken = (cell) => cell < 0 || this.grid[cell] >= level;
-      const spot = spots.find(({ x, y, angle = 0, leader }) => !this.someCell(x, y, width, HEIGHT - 2, angle, taken) && !isCut(leader));
+      const spot = spots.find((at) => !this.someCell(at.x, at.y, width, HEIGHT - 2, at.angle ?? 0, taken) && !(at.leader && misleads(at)));
       if (spot) {
         this.put(text, mark, spot.x, spot.y, spot.angle);
         return spot;
@@ -106,11 +110,13 @@ Report.Labels = class {
     const width = Report.Labels.widthOf(text);
     const sides = { right: [1, 0], left: [-1, 0], above: [0, -1], below: [0, 1] };
     const directions = [sides[mark.side ?? "right"], ...Object.values(sides), [1, 1], [1, -1], [-1, 1], [-1, -1]];
-    const spots = (mark.kind === "dot" ? [4, 16, 30] : [5]).flatMap((distance) =>
+    const spots = (mark.kind === "dot" ? [4, 16, 30, 44] : [5]).flatMap((distance) =>
       directions.map(([dx, dy]) => {
         const gap = (radius + distance) * (dx && dy ? 0.72 : 1);
         const [edgeX, edgeY] = [x + dx * gap, y + dy * gap];
-        return { x: edgeX + (dx * width) / 2, y: edgeY + (dy * HEIGHT) / 2, leader: distance > 5 && [x, y, edgeX, edgeY] };
+        // The leader's part beyond its own dot.
+        const stem = [x + dx * (radius + 5), y + dy * (radius + 5), edgeX, edgeY];
+        return { x: edgeX + (dx * width) / 2, y: edgeY + (dy * HEIGHT) / 2, leader: distance > 5 && [x, y, edgeX, edgeY], stem };
       }),
     );
     const spot = text && this.choose(text, mark, spots, width);

@@ -157,10 +157,10 @@ Report.marks = (() => {
   function rendererData(scene, frame) {
     const colour = theme();
     const labels = placedLabels(scene, frame);
-    const leaders = labels.leaders.map(({ segment: [x0, y0, x1, y1] }) => ({
+    const leaders = labels.leaders.map(({ mark, segment: [x0, y0, x1, y1] }) => ({
       placesX: [frame.placeX(x0), frame.placeX(x1)],
       placesY: [frame.placeY(y0), frame.placeY(y1)],
-      colour: "faint",
+      colour: mark.colour,
       width: 1,
     }));
     const data = { line: lineColumns(scene, leaders, colour), label: labelColumns(labels, frame, colour) };

@@ -157,11 +157,11 @@ def test_no_leader_line_crosses_a_label(plotted):
     crossed = """() => {
       const labels = new Report.Labels(200, 100);
       labels.put("a long label that lies over the dot", {}, 100, 72);
-      labels.block(100, 95, 200, 24);
+      labels.block(100, 95, 200, 24, 0, Report.Labels.LINE);
       labels.beside({ kind: "dot", label: "dot" }, 100, 88, 4);
       const blocked = labels.leaders.length;
       labels.grid.fill(0);
-      labels.block(100, 85, 200, 40);
+      labels.block(100, 85, 200, 40, 0, Report.Labels.LINE);
       labels.beside({ kind: "dot", label: "dot" }, 100, 88, 4);
       return [blocked, labels.leaders.length];
     }"""

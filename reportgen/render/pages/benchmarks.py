@@ -96,7 +96,7 @@ def _view(run: RunResult, context: Context) -> RunView:
     table = _table(run, results)
     return RunView(
         run=run,
-        subtitle=f"{counted(len(results), 'benchmark')}. {run.tool}{f' on {run.device}' if run.device else ''}.",
+        subtitle=f"{counted(len(results), 'benchmark')}, from {run.tool}{f' on {run.device}' if run.device else ''}.",
         rows=chart_rows(run.id, results, table),
         table=table,
         sweeps=[sweep for sweep in context.report.sweeps if run.id in sweep.runs][:_MOST_SWEEP_LINKS],

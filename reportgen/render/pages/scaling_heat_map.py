@@ -8,7 +8,7 @@ from reportgen.model.formatting import factor
 from reportgen.model.results.sweeps import Series, Sweep, x_text
 from reportgen.render.chart import Axis, Box, Chart
 from reportgen.render.pages.scaling_charts import MOST_CURVES, spread_over
-from reportgen.render.pages.scaling_tables import tip
+from reportgen.render.pages.scaling_tables import metric_label, tip
 from reportgen.render.table import Table
 
 _FEWEST_ROWS = 3
@@ -49,7 +49,7 @@ def heat_map(sweep: Sweep, table: Table) -> Chart | None:
     )
     return Chart(
         id=f"{sweep.id}-map",
-        title=f"{sweep.metric} as a multiple of each series' {against} value",
+        title=f"{metric_label(sweep.metric)} as a multiple of each series' {against} value",
         x=Axis(sweep.parameter, start=0, end=len(xs), ticks=[(index + 0.5, x_text(x)) for index, x in enumerate(xs)]),
         y=Axis(rows=[series.name for series in rows]),
         marks=boxes,
