@@ -13,6 +13,7 @@ from reportgen.model.folders import holds_history, holds_report
 
 # Folders of installed code, which hold thousands of JSON and CSV files and no results.
 _PACKAGE_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,13 @@ def _walk(root: Path, leave_out: frozenset[Path]) -> Iterator[FoundFile]:
                 if entry.is_symlink():
                     problem = "this link leads back to a folder that is searched anyway, or above it."
                     yield FoundFile(entry, _printable(name), False, problem=problem)
-            elif entry.name not in _PACKAGE_FOLDERS and not holds_report(entry) and not holds_history(entry):
+            elif not (_holds_packages(entry) or holds_report(entry) or holds_history(entry)):
                 seen.add(real)
                 waiting.append(entry)
+
+
+def _holds_packages(folder: Path) -> bool:
+    return folder.name in _PACKAGE_FOLDERS or any(os.path.lexists(folder / name) for name in _ENVIRONMENT_MARKS)
 
 
 def _described(path: Path, name: str, *, named: bool) -> FoundFile:

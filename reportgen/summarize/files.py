@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import hashlib
 import os
+import re
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from reportgen.summarize.run import summarize_run
 # Hashing a gigabyte would take a fifth as long as reading it.
 LARGEST_HASHED_BYTES = 100_000_000
 
+_SOURCE_CODE = re.compile(r"\.(?:py|ipynb|sh|c|cc|cpp|cuh?|h|hpp|hip|rs|jl|js|html|css|md|rst|schema\.json)$", re.I)
 _EMPTY = InputError("it is empty.", None, "Check that the tool finished, and capture again.")
 
 
@@ -58,7 +60,7 @@ def summarize_file(task: FileTask, on_progress: Callable[[int], None] | None = N
     except InputError as error:
         if error.path == "reportgen.toml":
             raise
-        return _refused(entry, error, rejected=file.named or not isinstance(error, NotResultsError))
+        return _refused(entry, error, rejected=file.named or not _is_bystander(file, error))
     except OSError as error:
         return _refused(entry, InputError(f"it cannot be read ({error.strerror or error})."))
     except (MemoryError, BrokenExecutor):
@@ -71,6 +73,11 @@ def summarize_file(task: FileTask, on_progress: Callable[[int], None] | None = N
     finally:
         if collecting:
             gc.enable()
+
+
+def _is_bystander(file: FoundFile, error: InputError) -> bool:
+    """Scripts and notes lie beside results, and may quote a header. Their names only count once reading has failed."""
+    return isinstance(error, NotResultsError) or _SOURCE_CODE.search(file.name) is not None
 
 
 def _refused(entry: Input, error: InputError, *, rejected: bool = True) -> FileSummary:

@@ -40,6 +40,13 @@ def test_an_unknown_file_is_skipped_in_a_folder_and_rejected_when_named(tmp_path
     assert [statuses(tmp_path / name)["notes.md"] for name in "ab"] == ["skipped", "rejected"]
 
 
+def test_a_script_that_quotes_a_format_is_skipped(tmp_path):
+    write(tmp_path, {"in/plot.py": '{"traceEvents": load()}'})
+    assert run(["build", "in"]) == 0
+    assert run(["validate", "in/plot.py"]) == 2
+    assert statuses(tmp_path / "report")["plot.py"] == "skipped"
+
+
 def test_an_invalid_file_is_named_with_its_place_and_the_rest_is_reported(tmp_path, capsys):
     write(tmp_path, BAD)
     assert run(["build", "in"]) == 2

@@ -10,7 +10,7 @@ def names(*paths):
 
 
 def test_hidden_folders_reports_and_histories_are_not_searched(tmp_path):
-    others = [".git/x.json", "old/.reportgen-files", "old/report.json", "past/reportgen-history.json"]
+    others = [".git/x.json", "old/.reportgen-files", "old/report.json", "past/reportgen-history.json", "env/pyvenv.cfg"]
     assert names(write(tmp_path, dict.fromkeys(["b.csv", "deep/a é.csv", *others], "x"))) == ["b.csv", "deep/a é.csv"]
 
 

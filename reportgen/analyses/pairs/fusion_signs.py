@@ -91,8 +91,8 @@ def signs_of(baseline: Workload, candidate: Workload) -> Signs:
     alike = fewer == more or (fewer < more and (bool(kept) or baseline.run.inputs[0] == candidate.run.inputs[0]))
     ordered = before != after and not (label_words.says_fused(before) or label_words.says_earlier(after))
     opposed = label_words.says_fused(after) and not label_words.says_fused(before)
-    old_words, new_words = [_name_words(kernel) for kernel in old], [set(_name_words(kernel)) for kernel in new]
-    old_words = [own for own in old_words if own] if len(old) <= _MOST_NAMED else []
+    old_words = [own for kernel in old if (own := _name_words(kernel))] if len(old) <= _MOST_NAMED else []
+    new_words = [set(_name_words(kernel)) for kernel in new] if old_words else []
     return Signs(
         gone=round(sum(removed.values())),
         come=round(sum(added.values())),
