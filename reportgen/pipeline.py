@@ -90,7 +90,14 @@ def analyze(dataset: Dataset) -> Report:
     paired = pairs.analyze(runs, typical, joined.timed_by, config)
     fused, graphed = paired.fusion, paired.graphs
     swept, roofs = sweeps.analyze(typical, config), roofline.analyze(runs, config)
-    outcomes: list[Outcome[Any]] = [fused, graphed, swept, roofs, jobs, kernel_findings.analyze(typical)]
+    outcomes: list[Outcome[Any]] = [
+        fused,
+        graphed,
+        swept,
+        roofs,
+        jobs,
+        kernel_findings.analyze(typical, named=bool(jobs.results)),
+    ]
     outcomes += [
         timing.analyze(typical, fused.results, graphed.results, named=bool(jobs.results)),
         benchmarks.analyze(runs, config),

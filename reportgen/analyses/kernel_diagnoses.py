@@ -110,7 +110,10 @@ def _stall_clause(stall: Stall, run: RunResult) -> str:
 
 def _stall_figure(stall: Stall, run: RunResult) -> dict[str, str]:
     label = stalls.describe(stall.reason).label
-    return {"figure": percent(stall.share, 0), "figure_label": f"of {_whole(run)}: {label}"}
+    return {
+        "figure": percent(stall.share, 0),
+        "figure_label": f"{label.lower()} {_whole(run)}" if _whole(run) == "stalls" else f"of {_whole(run)}: {label}",
+    }
 
 
 def _load_figure(load: Load) -> dict[str, str]:

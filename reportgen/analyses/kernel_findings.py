@@ -33,27 +33,29 @@ _PARTIAL_TRAFFIC = {
 }
 
 
-def analyze(runs: Sequence[RunResult]) -> Outcome[None]:
+def analyze(runs: Sequence[RunResult], *, named: bool = False) -> Outcome[None]:
+    """`named` says which run a finding is of even where there is only one."""
     with_kernels = [run for run in runs if run.kernels]
+    named = named or len(with_kernels) > 1
     outcome: Outcome[None] = Outcome()
     for run in with_kernels:
         most = min(_MOST_PER_RUN, max(1, _MOST_FINDINGS // len(with_kernels)))
         findings = sorted(_findings(run), key=lambda finding: -finding.weight)[:most]
-        outcome.findings += [replace(found, text=_in_run(run, with_kernels) + found.text) for found in findings]
+        outcome.findings += [replace(found, text=_in_run(run, named) + found.text) for found in findings]
     for check in CHECKS:
         # The same kernel in a further run would only repeat the warning.
         notices: dict[str, Notice] = {}
         for run in with_kernels:
             for kernel in _important(run):
                 if kernel.name not in notices and (clause := check(kernel)):
-                    text = f"{_in_run(run, with_kernels)}{kernel.short_name}: {clause}"
+                    text = f"{_in_run(run, named)}{kernel.short_name}: {clause}"
                     notices[kernel.name] = Notice(text=text, page="kernels", subject=kernel.id)
         outcome.warnings += _first_few(list(notices.values()))
     return outcome
 
 
-def _in_run(run: RunResult, runs: Sequence[RunResult]) -> str:
-    return f"In {run.label}, " if len(runs) > 1 else ""
+def _in_run(run: RunResult, named: bool) -> str:
+    return f"In {run.label}, " if named else ""
 
 
 def _first_few(notices: list[Notice]) -> list[Notice]:

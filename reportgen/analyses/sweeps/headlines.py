@@ -177,7 +177,8 @@ def _described(sweep: Sweep, judged: Sequence[Judged]) -> Headline:
     else:
         text = leader_words(sweep, judged) or _at_the_end(sweep, judged)
     if sweep.better:
-        return Headline(text, 0.7)
+        # That more work takes longer is no news, so a lone curve yields to a contest between variants.
+        return Headline(text, 0.52 if len(judged) == 1 and sweep.work == "growing" else 0.7)
     return Headline(f"{text} With no unit or direction given, nothing is called best.", 0.5)
 
 

@@ -77,7 +77,7 @@ def tuned_verdict(measured: Measured, trace: Trace, tuning: Tuning) -> str:
         ties = listed([spelled(x) for x in tuning.ties])
         margin = percent(SMALLEST_GAIN_WITHOUT_SPREAD, 0) if best.estimate.error is None else "noise"
         notes.append(
-            f"{ties} {'ties' if len(tuning.ties) == 1 else 'tie'} with {spelled(tuning.best_x)} within {margin}"
+            f"{measured.experiment.parameter} = {ties} {'is' if len(tuning.ties) == 1 else 'are'} as good, within {margin}"
         )
     if (x := tuning.worse_from_x) is not None:
         notes.append(f"it is {voice.worse} from {spelled(x)} on{_resources(best, trace.points[x])}")
@@ -131,7 +131,7 @@ def growth_verdict(measured: Measured, points: Points, fit: Growth) -> str:
     if fit.line is None:
         if fit.exponent is None:
             return shape_verdict(measured, points)
-        return f"{_course(measured, points)}, in the end about as {name}^{fit.exponent:.1f}."
+        return f"{_course(measured, points)}; at the top end it goes roughly with {name}^{fit.exponent:.1f}."
     rise = f"{quantity(fit.line.slope, unit)} per unit of {name}"
     if fit.knee is None:
         text = f"rises along a line, {rise}, to {quantity(points[-1][1], unit)} at {spelled(points[-1][0])}"

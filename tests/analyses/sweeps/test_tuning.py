@@ -24,7 +24,7 @@ def test_best_speedup_ties_and_where_it_turns_worse():
     assert 2.4 < low < 2.5 < high < 2.6
     text = outcome.findings[0].text
     assert text.startswith("BM_blur is fastest at unroll = 8 (40.0 µs): 2.50× faster than unroll = 1 (100 µs")
-    assert text.endswith("4 ties with 8 within noise; it is slower from 16 on.")
+    assert text.endswith(" = 4 is as good, within noise; it is slower from 16 on.")
 
 
 @pytest.mark.parametrize(
