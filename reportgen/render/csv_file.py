@@ -7,6 +7,8 @@ import io
 import math
 from typing import Any
 
+import msgspec
+
 from reportgen.render.table import CHANGE, Cell, Column, Table, Value, value_of
 
 # A spreadsheet runs a cell that starts with one of these as a formula.
@@ -20,7 +22,7 @@ def csv_bytes(table: Table) -> bytes:
     for index, column in enumerate(table.columns):
         cells: list[Any] = [row[index] for row in table.rows]
         if set(map(type, cells)) <= _BARE_NUMBERS and math.isfinite(sum(filter(None, cells))):
-            columns.append([_as_text(_heading(column)), *cells])
+            columns.append([_as_text(_heading(column)), *_numbers(cells)])
             continue
         values = [_as_text(value) if isinstance(value := value_of(cell), str) else value for cell in cells]
         if any(isinstance(cell, Cell) and cell.unit for cell in cells):
@@ -31,6 +33,11 @@ def csv_bytes(table: Table) -> bytes:
     buffer = io.StringIO()
     csv.writer(buffer).writerows(zip(*columns, strict=True))
     return buffer.getvalue().encode("utf-8", "replace")
+
+
+def _numbers(cells: list[float | None]) -> list[str]:
+    """The same digits as `repr` gives, several times as fast."""
+    return msgspec.json.encode(cells)[1:-1].decode().replace("null", "").split(",") if cells else []
 
 
 def _heading(column: Column) -> str:

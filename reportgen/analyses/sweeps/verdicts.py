@@ -76,9 +76,8 @@ def tuned_verdict(measured: Measured, trace: Trace, tuning: Tuning) -> str:
     if 0 < len(tuning.ties) < len(trace.points) - 1:
         ties = listed([spelled(x) for x in tuning.ties])
         margin = percent(SMALLEST_GAIN_WITHOUT_SPREAD, 0) if best.estimate.error is None else "noise"
-        notes.append(
-            f"{measured.experiment.parameter} = {ties} {'is' if len(tuning.ties) == 1 else 'are'} as good, within {margin}"
-        )
+        verb = "is" if len(tuning.ties) == 1 else "are"
+        notes.append(f"{measured.experiment.parameter} = {ties} {verb} as good, within {margin}")
     if (x := tuning.worse_from_x) is not None:
         notes.append(f"it is {voice.worse} from {spelled(x)} on{_resources(best, trace.points[x])}")
     return "; ".join([text, *notes]) + "."
