@@ -10,10 +10,10 @@ import reportgen
 PACKAGE = Path(reportgen.__file__).parent
 STAGES = {
     "model": set(),
-    "readers": {"model", "validation"},
+    "readers": {"model", "validation", "aside"},
     "summarize": {"model", "readers"},
     "analyses": {"model"},
-    "render": {"model", "validation"},
+    "render": {"model", "validation", "aside"},
     "publish": {"model", "validation"},
 }
 LIBRARIES = {"jinja2": "render", "bokeh": "render", "markdown_it": "render", "httpx": "publish", "pandas": None}

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
+from reportgen.aside import aside, can_fork
 from reportgen.model.events import Dim3
 from reportgen.model.formatting import counted, listed
 from reportgen.model.results.remarks import Exclusion
@@ -27,6 +29,8 @@ NO_KERNELS = (
 
 _EXAMPLES = 3
 _NAME_LENGTH = 60
+# From this many launches on, a second core takes half of them.
+HALVED_FROM = 1000
 
 # Each doubt is raised once for a run, with the metrics or kernels that it concerns in place of the braces.
 _NOT_MEASURED = "Nsight Compute gives no value for {}. `ncu --query-metrics` lists the metrics that this device has."
@@ -51,10 +55,7 @@ def to_runs(capture: Capture, schema: Schema) -> list[Run]:
     cells = CellReader(number_style(capture))
     runs = []
     for (process, device), launches in groups.items():
-        builder = _RunBuilder(cells, schema)
-        for launch in launches:
-            builder.add(launch)
-        run = builder.finish()
+        run = _RunBuilder(cells, schema).with_all(launches).finish()
         parts = [f"process {processes[process]}"] * (len(processes) > 1) + [f"device {device}"] * several_devices
         run.key, run.kernels_in_launch_order = ", ".join(parts), not capture.is_summary
         runs.append(run)
@@ -87,6 +88,17 @@ def _geometry(launch: Launch, metrics: Metrics) -> tuple[Dim3 | None, Dim3 | Non
     return grid, block
 
 
+class _Part(NamedTuple):
+    """What some of a run's launches gave."""
+
+    run: Run
+    failed: list[str]
+    doubts: dict[str, dict[str, None]]
+    registers: dict[str, float]
+    roofs: dict[str, tuple[float, Roof]]
+    raw_units: dict[str, str]
+
+
 class _RunBuilder:
     def __init__(self, cells: CellReader, schema: Schema) -> None:
         self._cells, self._schema = cells, schema
@@ -97,7 +109,36 @@ class _RunBuilder:
         # The clock varies from launch to launch, and the longest launch measures it best.
         self._roofs: dict[str, tuple[float, Roof]] = {}
 
-    def add(self, launch: Launch) -> None:
+    def with_all(self, launches: Sequence[Launch]) -> _RunBuilder:
+        half = len(launches) // 2 if len(launches) >= HALVED_FROM and can_fork() else 0
+        if half:
+            with aside(lambda: _RunBuilder(copy.deepcopy(self._cells), self._schema)._part(launches[half:])) as later:
+                self._part(launches[:half])
+                part = later()
+            # A metric whose unit changes is named by the order of its units, which the other half did not see.
+            if part.raw_units == self._cells.raw_units:
+                self._absorb(part)
+                return self
+        self._part(launches[half:])
+        return self
+
+    def _part(self, launches: Sequence[Launch]) -> _Part:
+        for launch in launches:
+            self._add(launch)
+        return _Part(self._run, self._failed, self._doubts, self._registers, self._roofs, self._cells.raw_units)
+
+    def _absorb(self, part: _Part) -> None:
+        self._run.kernels += part.run.kernels
+        self._run.stall_basis = self._run.stall_basis or part.run.stall_basis
+        self._run.device = self._run.device or part.run.device
+        self._failed += part.failed
+        for text, names in part.doubts.items():
+            self._doubt(text, names)
+        mixed = (name for name, count in part.registers.items() if self._registers.get(name, count) != count)
+        self._doubt(_MIXED, (name[:_NAME_LENGTH] for name in mixed))
+        self._roofs |= {name: own for name, own in part.roofs.items() if own[0] > self._roofs.get(name, (-1,))[0]}
+
+    def _add(self, launch: Launch) -> None:
         values = self._cells.read(launch)
         time_s = duration_s(values.metrics)
         grid, block = _geometry(launch, values.metrics)
@@ -160,7 +201,7 @@ class _RunBuilder:
                 f"{counted(len(self._failed), 'launch')} failed under the profiler, with no measurements "
                 f"({listed(self._failed)}). Run the program under compute-sanitizer, then profile it again."
             )
-        run.warnings += [text.format(listed(list(names))) for text, names in self._doubts.items()]
+        run.warnings += [text.format(listed(sorted(names))) for text, names in sorted(self._doubts.items())]
         return run
 
     def _counters(self, values: Values, time_s: float | None) -> dict[str, float]:
