@@ -19,7 +19,7 @@ from reportgen.render.report_json import report_json
 from reportgen.render.single_file import single_file_html
 from reportgen.render.templating import Body, environment, render_body, template_text
 
-# With this many kernels and benchmarks, report.json is worth a core of its own.
+# With this many kernels in a run, report.json is worth a core of its own.
 _LARGE = 2000
 
 
@@ -31,7 +31,7 @@ def site_files(
     context.pages.update({page.name: page for page in PAGES if page.has_content(context)})
     context.absent += [page for page in PAGES if page.name not in context.pages]
     overview, *analyses, data = context.pages.values()
-    is_large = sum(len(run.kernels) + len(run.benchmarks) for run in report.runs) >= _LARGE
+    is_large = any(len(run.kernels) >= _LARGE for run in report.runs)
     with aside(lambda: report_json(report)) if is_large else nullcontext(lambda: report_json(report)) as encoded:
         built = {page.name: render_body(page, context) for page in (*analyses, overview, data)}
         report_content = encoded()
