@@ -19,6 +19,7 @@ from reportgen.analyses.limiter import with_diagnosis
 from reportgen.analyses.outcome import Outcome
 from reportgen.analyses.ranking import ranked
 from reportgen.analyses.work import with_configured_work
+from reportgen.aside import aside
 from reportgen.config import LoadedConfig, find_config, load_config
 from reportgen.model.config import Config
 from reportgen.model.errors import InputError
@@ -32,6 +33,8 @@ from reportgen.summarize.labels import with_labels
 from reportgen.summarize.rates import with_rates
 from reportgen.summarize.scheduling import Progress, summarize_files
 
+# From this many kernels on, a second core diagnoses half of them.
+HALVED_FROM = 2000
 StrPath = str | os.PathLike[str]
 
 
@@ -136,7 +139,15 @@ def analyze(dataset: Dataset) -> Report:
 
 def _derived(run: RunResult, config: Config) -> RunResult:
     run = with_rates(with_configured_work(benchmarks.with_configured_metrics(run, config), config))
-    return replace(run, kernels=tuple(map(with_diagnosis, run.kernels)))
+    if len(run.kernels) < HALVED_FROM:
+        return replace(run, kernels=tuple(map(with_diagnosis, run.kernels)))
+    first, rest = run.kernels[: len(run.kernels) // 2], run.kernels[len(run.kernels) // 2 :]
+    with aside(lambda: [(kernel.limiter, kernel.instruction_mix) for kernel in map(with_diagnosis, rest)]) as later:
+        kernels = list(map(with_diagnosis, first))
+        kernels += [
+            replace(k, limiter=found, instruction_mix=mix) for k, (found, mix) in zip(rest, later(), strict=True)
+        ]
+    return replace(run, kernels=tuple(kernels))
 
 
 def with_history(report: Report, folder: Path, config: Config) -> Report:

@@ -49,12 +49,13 @@ except ChildProcessError:
 def test_halving_a_capture_changes_nothing():
     script = """
 import reportgen
+from reportgen import pipeline
 from reportgen.readers.ncu import runs
 forks = []
 os.register_at_fork(after_in_parent=lambda: forks.append(1))
-whole = [reportgen.load(path) for path in sys.argv[1:]]
-runs.HALVED_FROM = 2
-print([reportgen.load(path) for path in sys.argv[1:]] == whole, len(forks) > 5)
+whole = [reportgen.analyze(reportgen.load(path)) for path in sys.argv[1:]]
+runs.HALVED_FROM = pipeline.HALVED_FROM = 2
+print([reportgen.analyze(reportgen.load(path)) for path in sys.argv[1:]] == whole, len(forks) > 5)
 """
     recorded = sorted((Path(__file__).parent / "fixtures" / "recorded").glob("*.csv"))
     assert printed(script, *FIXTURES, *recorded) == ["True", "True"]

@@ -13,7 +13,7 @@ STAGES = {
     "readers": {"model", "validation", "aside"},
     "summarize": {"model", "readers"},
     "analyses": {"model"},
-    "render": {"model", "validation", "aside"},
+    "render": {"model", "validation"},
     "publish": {"model", "validation"},
 }
 LIBRARIES = {"jinja2": "render", "bokeh": "render", "markdown_it": "render", "httpx": "publish", "pandas": None}

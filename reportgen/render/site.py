@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 
 from markupsafe import Markup
 
-from reportgen.aside import aside
 from reportgen.model.report import Report
 from reportgen.model.timeline import Timeline
 from reportgen.render import assets
@@ -19,9 +17,6 @@ from reportgen.render.report_json import report_json
 from reportgen.render.single_file import single_file_html
 from reportgen.render.templating import Body, environment, render_body, template_text
 
-# With this many kernels in a run, report.json is worth a core of its own.
-_LARGE = 2000
-
 
 def site_files(
     report: Report, timelines: Mapping[str, Timeline], *, single_file: bool = False, css: str = ""
@@ -31,13 +26,10 @@ def site_files(
     context.pages.update({page.name: page for page in PAGES if page.has_content(context)})
     context.absent += [page for page in PAGES if page.name not in context.pages]
     overview, *analyses, data = context.pages.values()
-    is_large = any(len(run.kernels) >= _LARGE for run in report.runs)
-    with aside(lambda: report_json(report)) if is_large else nullcontext(lambda: report_json(report)) as encoded:
-        built = {page.name: render_body(page, context) for page in (*analyses, overview, data)}
-        report_content = encoded()
+    built = {page.name: render_body(page, context) for page in (*analyses, overview, data)}
     bodies = [built[name] for name in context.pages]
     downloads = {
-        "report.json": report_content,
+        "report.json": report_json(report),
         "summary.md": _encoded(summary_markdown(report)),
         **{path: download.content for path, download in context.downloads.items()},
     }
