@@ -13,6 +13,7 @@ from reportgen.model.results.phases import Phase
 from reportgen.model.results.remarks import Finding
 from reportgen.model.results.runs import RunResult
 from reportgen.model.results.timing import Opportunity, TimeSplit
+from reportgen.model.short_names import cut
 
 # With fewer launches, the time between them is the program's set-up, not its pace.
 _FEWEST_LAUNCHES = 10
@@ -144,7 +145,7 @@ def _opportunity_finding(run: RunResult, found: Opportunity) -> Finding:
         samples = counted(found.occurrences, "stretch")
     else:
         names = {kernel.id: kernel.short_name for kernel in run.kernels}
-        chain = listed([_cut(names[kernel]) for kernel in dict.fromkeys(found.kernels)], 3)
+        chain = listed([cut(names[kernel], 36) for kernel in dict.fromkeys(found.kernels)], 3)
         text = f"a chain of {len(found.kernels):,} short kernels ({chain}) recurs. Fusing it could save {gain}."
         samples = counted(found.occurrences, "occurrence")
     return Finding(
@@ -155,7 +156,3 @@ def _opportunity_finding(run: RunResult, found: Opportunity) -> Finding:
         subject=found.id,
         weight=0.45 + found.max_gain_share / 4,
     )
-
-
-def _cut(name: str) -> str:
-    return name if len(name) <= 36 else name[:35] + "…"

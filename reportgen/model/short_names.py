@@ -36,7 +36,7 @@ def short_names(names: Iterable[str]) -> dict[str, str]:
     for name in sorted(set(names)):
         stem = _stem(name)
         # Hints shorten a cut name further, so names that agree that far are told apart together.
-        by_stem[_cut(stem, _HINTED) if stem.endswith("…") else stem].append(name)
+        by_stem[cut(stem, _HINTED) if stem.endswith("…") else stem].append(name)
     short: dict[str, str] = {}
     for stem, same in by_stem.items():
         short |= dict(zip(same, [_stem(same[0])] if len(same) == 1 else _told_apart(stem, same), strict=True))
@@ -50,7 +50,7 @@ def short_names(names: Iterable[str]) -> dict[str, str]:
     return short
 
 
-def _cut(text: str, longest: int = LONGEST) -> str:
+def cut(text: str, longest: int = LONGEST) -> str:
     return text if len(text) <= longest else f"{text[: longest - 1]}…"
 
 
@@ -61,7 +61,7 @@ def _stem(name: str) -> str:
     signature = parse(name)
     function = signature.base.rpartition("::")[2]
     if not re.search(r"\w", function):
-        return _cut(name)
+        return cut(name)
     if _GENERIC.search(function):
         tokens = _TOKEN.findall(
             ",".join(signature.template_arguments) if signature.complete else name.partition("<")[2]
@@ -69,8 +69,8 @@ def _stem(name: str) -> str:
         if operator := next((token for token in tokens if not _WRAPPER.fullmatch(token)), None):
             # CUTLASS names each kernel in full by its one argument.
             bare = re.fullmatch(r"(?:device_)?kernel\d?", function, re.IGNORECASE)
-            return _cut(operator if bare else f"{function.removesuffix('_kernel')}<{operator}>")
-    return _cut(function)
+            return cut(operator if bare else f"{function.removesuffix('_kernel')}<{operator}>")
+    return cut(function)
 
 
 def _told_apart(stem: str, names: Sequence[str]) -> list[str]:
@@ -85,7 +85,7 @@ def _told_apart(stem: str, names: Sequence[str]) -> list[str]:
     hints = _hints([re.findall(split, _NOISE.sub("", name) if "::" in name else name) for name in names])
     if not any(hints):
         hints = _hints([re.findall(split, name) for name in names])
-    return [f"{_cut(stem, _HINTED)} [{_cut(', '.join(own), 28)}]" if own else stem for own in hints]
+    return [f"{cut(stem, _HINTED)} [{cut(', '.join(own), 28)}]" if own else stem for own in hints]
 
 
 def _hints(tokens: Sequence[list[str]]) -> list[list[str]]:

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.model.config import RunSetting
-from reportgen.model.metric import Metric, from_samples, single
+from reportgen.model.metric import from_samples, single
 from reportgen.model.results.kernels import Kernel
-from reportgen.model.results.phases import IterationSource, Member, Phase
+from reportgen.model.results.phases import TRAFFIC, IterationSource, Member, Phase
 from reportgen.model.results.remarks import Inference
 from reportgen.model.run import KernelRecord
+from reportgen.model.totals import totalled_phase
 from reportgen.summarize.recorded_kernels import kernel_names, with_sums
 from reportgen.summarize.repeats import (
     Cut,
@@ -25,7 +26,6 @@ from reportgen.summarize.repeats import (
 )
 from reportgen.summarize.trace import groups
 
-_AMOUNTS = ("dram_bytes", "dram_read_bytes", "dram_write_bytes", "l2_bytes")
 # Launch counts give the iterations where kernels with this share of the launches are multiples of one count.
 _MOST = 0.9
 
@@ -44,7 +44,7 @@ def ordered_phases(
         weights = np.array([own.get("dram_bytes", 0.0) for own in counters])
     patterns = repeating_patterns([by_shape, by_name], weights)
     cuts = as_stated([pattern_cut(pattern, len(rows)) for pattern in patterns] or [whole_cut(rows)], rows, setting)
-    columns = {name: np.array([own.get(name, np.nan) for own in counters]) for name in (*_AMOUNTS, "registers")}
+    columns = {name: np.array([own.get(name, np.nan) for own in counters]) for name in (*TRAFFIC, "registers")}
     columns["kernel_s"] = np.array([np.nan if record.total_s is None else record.total_s for record in records])
     ids = [kernels[name].id for name in names]
     phases = [
@@ -110,19 +110,7 @@ def totalled_phases(kernels: Sequence[Kernel], setting: RunSetting) -> list[Phas
         count, source = common, "launch counts" if common > 1 else "whole run"
     # Kernels that ran less often than once an iteration are a prologue.
     repeated = [kernel for kernel in kernels if kernel.launches >= count] or kernels
-    members = tuple(_totalled_member(kernel, count) for kernel in repeated)
-    totals: dict[str, tuple[str, list[float | None]]] = {
-        "launches": ("count", [member.launches for member in members]),
-        "kernel_s": ("s", [member.time_s for member in members]),
-    }
-    totals |= {name: ("B", [_amount(kernel, name, count) for kernel in repeated]) for name in _AMOUNTS}
-    metrics = {
-        name: Metric(unit=unit, better="lower", count=count, mean=sum(value or 0.0 for value in values))
-        for name, (unit, values) in totals.items()
-        if None not in values
-    }
-    phase = Phase(name="main", mode="unknown", iterations=count, source=source, members=members, metrics=metrics)
-    return [phase]
+    return [totalled_phase(repeated, count, name="main", mode="unknown", source=source)]
 
 
 def _common_count(kernels: Sequence[Kernel], launches: int) -> int:
@@ -131,17 +119,3 @@ def _common_count(kernels: Sequence[Kernel], launches: int) -> int:
     # Of many launches, one or two more are a warm-up.
     fitting = [n for n in candidates if counts[counts % n <= min(n // 20, 2)].sum() >= _MOST * launches]
     return max(fitting, default=1)
-
-
-def _amount(kernel: Kernel, name: str, count: int) -> float | None:
-    return kernel.counters[name] * kernel.launches / count if name in kernel.counters else None
-
-
-def _totalled_member(kernel: Kernel, count: int) -> Member:
-    return Member(
-        kernel=kernel.id,
-        launches=kernel.launches / count,
-        time_s=None if kernel.total_s is None else kernel.total_s / count,
-        dram_bytes=_amount(kernel, "dram_bytes", count),
-        l2_bytes=_amount(kernel, "l2_bytes", count),
-    )

@@ -13,7 +13,7 @@ from reportgen.analyses.captures.likeness import best_of, by_identity, contradic
 from reportgen.model.metric import Metric
 from reportgen.model.names import identity, parse
 from reportgen.model.results.kernels import BorrowedTime, Kernel
-from reportgen.model.results.phases import Phase
+from reportgen.model.results.phases import TRAFFIC, Phase
 from reportgen.model.results.remarks import Inference
 from reportgen.model.results.runs import Input, RunResult
 from reportgen.model.summary import RunSummary
@@ -21,7 +21,6 @@ from reportgen.model.summary import RunSummary
 # Two captures never agree this well. Two exports of one do, but for the digits that a text format drops.
 _EXACT = 1e-7
 _ROUNDED = 1e-3
-_TRAFFIC = ("dram_bytes", "dram_read_bytes", "dram_write_bytes", "l2_bytes")
 
 
 def without_twins(summaries: Sequence[RunSummary], inputs: Sequence[Input]) -> list[RunSummary]:
@@ -187,7 +186,7 @@ def with_traffic(phase: Phase, kernels: Mapping[str, Kernel]) -> Phase:
         return phase
     amounts = {
         name: [kernels[member.kernel].counters[name] * member.launches for member in phase.members]
-        for name in _TRAFFIC
+        for name in TRAFFIC
         if name not in phase.metrics and all(name in kernels[member.kernel].counters for member in phase.members)
     }
     members = tuple(

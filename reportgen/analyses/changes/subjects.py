@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from reportgen.model.history import MeasuredRun, Reading, Subject
 from reportgen.model.metric import Metric
 from reportgen.model.results.kernels import Kernel
-from reportgen.model.results.phases import Phase
+from reportgen.model.results.phases import TRAFFIC, Phase
 from reportgen.model.results.runs import RunResult
 from reportgen.model.units import Better
 
@@ -24,7 +24,6 @@ EXPLAINING = (
 )  # fmt: skip
 
 # The first of these that a kernel has is a metric of its own, so that a capture without times can be judged.
-_TRAFFIC = ("dram_bytes", "dram_read_bytes", "dram_write_bytes", "l2_bytes")
 
 
 def measured_runs(runs: tuple[RunResult, ...]) -> tuple[MeasuredRun, ...]:
@@ -108,7 +107,7 @@ def _kernel(kernel: Kernel) -> Subject:
     elif not readings and kernel.total_s is not None:
         mean = kernel.total_s / kernel.launches
         readings.append(Reading(metric="time", unit="s", better="lower", count=kernel.launches, mean=mean))
-    if traffic := next((name for name in _TRAFFIC if name in kernel.counters), None):
+    if traffic := next((name for name in TRAFFIC if name in kernel.counters), None):
         mean = kernel.counters[traffic]
         readings.append(Reading(metric=traffic, unit="B", better="lower", count=kernel.launches, mean=mean))
     readings.append(Reading(metric=LAUNCHES, unit="count", better="lower", mean=float(kernel.launches)))

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from reportgen.analyses.pairs.workloads import Workload
 from reportgen.model.formatting import counted, listed
-from reportgen.model.metric import Metric, single
+from reportgen.model.metric import Metric
 from reportgen.model.results.kernels import Kernel
-from reportgen.model.results.phases import Member, Phase
+from reportgen.model.results.phases import TRAFFIC
+from reportgen.model.totals import totalled_phase
 
-TRAFFIC = ("dram_bytes", "dram_read_bytes", "dram_write_bytes", "l2_bytes")
 # These add up over iterations. Spans and gaps do not.
 ADDITIVE = {"launches", "period_s", "busy_s", "kernel_s", "launch_calls_s", *TRAFFIC}
 # Iterations that rest on nothing but the launches themselves.
@@ -110,32 +110,5 @@ def _in_steps_of(side: Workload, other: Workload) -> Workload:
 
 
 def _one_pass(side: Workload, kernels: Sequence[Kernel], note: str) -> Workload:
-    """From the kernels' totals, so without span or period."""
-
-    def amount(kernel: Kernel, name: str) -> float | None:
-        return kernel.counters[name] * kernel.launches if name in kernel.counters else None
-
-    members = tuple(
-        Member(
-            kernel=kernel.id,
-            launches=kernel.launches,
-            time_s=None if kernel.launch_s is None else kernel.launch_s * kernel.launches,
-            dram_bytes=amount(kernel, "dram_bytes"),
-            l2_bytes=amount(kernel, "l2_bytes"),
-        )
-        for kernel in kernels
-    )
-    parts: dict[str, tuple[str, list[float | None]]] = {
-        "launches": ("count", [kernel.launches for kernel in kernels]),
-        "kernel_s": ("s", [kernel.total_s for kernel in kernels]),
-        **{name: ("B", [amount(kernel, name) for kernel in kernels]) for name in TRAFFIC},
-    }
-    metrics = {
-        name: single(sum(value or 0.0 for value in values), unit, "lower")
-        for name, (unit, values) in parts.items()
-        if None not in values
-    }
-    phase = Phase(
-        name="one pass", mode=side.phase.mode, iterations=1, source="whole run", members=members, metrics=metrics
-    )
+    phase = totalled_phase(kernels, 1, name="one pass", mode=side.phase.mode, source="whole run")
     return Workload(side.run, phase, side.original, note)

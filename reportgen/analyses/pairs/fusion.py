@@ -52,7 +52,7 @@ def fusion_pair(match: Match, timings: Match | None, naming: Match) -> Pair:
     metrics = paired.paired_metrics(match, _ALWAYS)
     if timings:
         timed = paired.paired_metrics(timings, ())
-        metrics |= {name: each for name, each in timed.items() if not paired.is_known(metrics.get(name))}
+        metrics |= {name: each for name, each in timed.items() if name not in metrics or not metrics[name].is_known}
     borrowed = any(k.borrowed_time for side in (match.baseline, match.candidate) for k in side.kernels.values())
     mode = (timings or match).baseline.phase.mode
     return Pair(

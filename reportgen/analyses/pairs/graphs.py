@@ -82,7 +82,7 @@ def graph_findings(pairs: Sequence[Pair], matches: Sequence[Match]) -> Iterator[
     together = len(timed) == _WORDED_TOGETHER and len({(_lead(p), m.candidate.phase.mode) for p, m in timed}) == 1
     for group in [timed] if together else [[each] for each in timed]:
         yield _finding(group)
-    gaps = [pair.metrics["idle_between_s"] for pair in pairs if paired.is_known(pair.metrics["idle_between_s"])]
+    gaps = [pair.metrics["idle_between_s"] for pair in pairs if pair.metrics["idle_between_s"].is_known]
     added_s = [(gap.candidate or 0.0) - (gap.baseline or 0.0) for gap in gaps]
     if added_s and min(added_s) > 0 and max(added_s) < 2 * min(added_s) and not any(map(paired.within_noise, gaps)):
         steps = listed([f"{quantity(gap.baseline, 's')} to {quantity(gap.candidate, 's')}" for gap in gaps])

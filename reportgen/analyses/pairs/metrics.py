@@ -50,7 +50,9 @@ def _change(before: float | None, after: float | None) -> float | None:
 
 
 def with_bandwidth(metrics: dict[str, PairedMetric], *, estimated: bool) -> dict[str, PairedMetric]:
-    time = next((metrics[name] for name in ("busy_s", "kernel_s", "span_s") if is_known(metrics.get(name))), None)
+    time = next(
+        (metrics[name] for name in ("busy_s", "kernel_s", "span_s") if name in metrics and metrics[name].is_known), None
+    )
     traffic = metrics["dram_bytes"]
     if not (time and time.baseline and time.candidate) or traffic.baseline is None or traffic.candidate is None:
         return metrics
@@ -61,20 +63,16 @@ def with_bandwidth(metrics: dict[str, PairedMetric], *, estimated: bool) -> dict
     return metrics | {"dram_bytes_per_s": rate}
 
 
-def is_known(metric: PairedMetric | None) -> bool:
-    return metric is not None and metric.baseline is not None and metric.candidate is not None
-
-
 def within_noise(metric: PairedMetric) -> bool:
     """With fewer than three samples an interval is too wide to show that nothing changed."""
     enough = min(count or 0 for count in metric.counts) >= 3
-    return enough and metric.interval is not None and metric.interval[0] <= 0 <= metric.interval[1]
+    return enough and metric.may_be_noise
 
 
 def doubt(metric: PairedMetric) -> str:
     """To follow a change in time that one or two samples a side cannot tell from noise."""
     if metric.interval:
-        unsure = metric.interval[0] <= 0 <= metric.interval[1]
+        unsure = metric.may_be_noise
     else:
         unsure = metric.unit == "s" and 1 in metric.counts and abs(metric.change or 0.0) < _SMALL
     return ", which may be noise" * unsure

@@ -27,6 +27,15 @@ class PairedMetric(Struct, frozen=True, kw_only=True):
     counts: tuple[int | None, int | None] = (None, None)
     estimated: bool = False
 
+    @property
+    def is_known(self) -> bool:
+        return self.baseline is not None and self.candidate is not None
+
+    @property
+    def may_be_noise(self) -> bool:
+        """Whether its interval includes no change."""
+        return self.interval is not None and self.interval[0] <= 0 <= self.interval[1]
+
 
 class Pair(Struct, frozen=True, kw_only=True):
     id: str

@@ -13,6 +13,8 @@ Mode = Literal["eager", "graph", "mixed", "unknown"]
 IterationSource = Literal[
     "graph replays", "profiler steps", "ranges", "launch sequence", "launch counts", "config", "whole run"
 ]
+# The counters that a phase sums over an iteration.
+TRAFFIC = ("dram_bytes", "dram_read_bytes", "dram_write_bytes", "l2_bytes")
 
 
 class Member(Struct, frozen=True, kw_only=True):

@@ -16,7 +16,6 @@ from reportgen.render.pages.pair_tables import (
     PairSide,
     Tile,
     described,
-    is_known,
     metrics_table,
     sides_of,
     sources_of,
@@ -104,7 +103,7 @@ def _members_table(pair: Pair, sides: tuple[PairSide, PairSide], context: Contex
 def _entry(pair: Pair, context: Context) -> dict[str, object]:
     sides = sides_of(pair, ("Separate", "Fused"), context)
     table = metrics_table(pair, sides, context)
-    known = [name for name, metric in pair.metrics.items() if is_known(metric)]
+    known = [name for name, metric in pair.metrics.items() if metric.is_known]
     time = next((name for name in ("span_s", "kernel_s") if name in known), None)
     traffic = next((name for name in ("dram_bytes", "l2_bytes") if name in known), None)
     charted = [name for name in (traffic, time, "dram_bytes_per_s", "period_s") if name and name in known][:3]

@@ -87,21 +87,15 @@ def formula_of(metric: str) -> Formula:
     return METRICS.get(metric) or Formula(metric, "a mean over iterations")
 
 
-def is_known(metric: PairedMetric | None) -> bool:
-    return metric is not None and metric.baseline is not None and metric.candidate is not None
-
-
-def _within_noise(metric: PairedMetric) -> bool:
-    return metric.interval is not None and metric.interval[0] <= 0 <= metric.interval[1] and bool(metric.change)
-
-
 def tiles(pair: Pair, names: tuple[str, ...]) -> list[Tile]:
     """The change of each of these metrics that both sides know."""
     result = []
     for name in names:
-        if (metric := pair.metrics.get(name)) and is_known(metric):
+        if (metric := pair.metrics.get(name)) and metric.is_known:
             detail = f"{quantity(metric.baseline, metric.unit)} → {quantity(metric.candidate, metric.unit)}"
-            detail += ", estimated" * metric.estimated + ", within noise" * _within_noise(metric)
+            detail += ", estimated" * metric.estimated + ", within noise" * (
+                metric.may_be_noise and bool(metric.change)
+            )
             # A gap can double and still cost next to nothing, so its change is given as a time.
             absolute = metric.change is None or name.startswith("idle")
             figure = _signed(_difference(metric), metric.unit) if absolute else signed_percent(metric.change)
@@ -120,7 +114,7 @@ def _signed(value: float | None, unit: str) -> str:
 def change_cell(name: str, metric: PairedMetric) -> Cell:
     """Coloured only where the interval rules out no change."""
     tone: Literal["good", "bad"] | None = None
-    if metric.change and metric.interval and not _within_noise(metric) and name != "dram_bytes_per_s":
+    if metric.change and metric.interval and not metric.may_be_noise and name != "dram_bytes_per_s":
         tone = "good" if metric.change < 0 else "bad"
     return Cell(metric.change, tone=tone, text="0%" if metric.change == 0 else None)
 
@@ -129,7 +123,7 @@ def metrics_table(pair: Pair, sides: tuple[PairSide, PairSide], context: Context
     rows: list[Row] = []
     names = [*(name for name in METRICS if name in pair.metrics), *(n for n in pair.metrics if n not in METRICS)]
     # What only one side knows compares nothing, and goes last.
-    for name in sorted(names, key=lambda name: not is_known(pair.metrics[name])):
+    for name in sorted(names, key=lambda name: not pair.metrics[name].is_known):
         metric, formula = pair.metrics[name], formula_of(name)
         if metric.baseline is None and metric.candidate is None:
             continue
