@@ -98,10 +98,13 @@ def _in_steps_of(side: Workload, other: Workload) -> Workload:
         for m in side.phase.members
     )
     metrics = {
-        name: Metric(unit=metric.unit, better=metric.better, count=count, mean=scaled(metric.mean))
+        name: Metric(
+            unit=metric.unit, better=metric.better, count=count - (name == "period_s") or 1, mean=scaled(metric.mean)
+        )
         for name, metric in side.phase.metrics.items()
         if name in ADDITIVE
     }
+    metrics |= {name: metric for name, metric in side.phase.metrics.items() if name == "registers"}
     phase = replace(
         side.phase, name=f"{side.phase.name}, by {times}", iterations=count, members=members, metrics=metrics
     )

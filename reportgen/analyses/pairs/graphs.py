@@ -56,7 +56,7 @@ def _caveats(match: Match, metrics: dict[str, PairedMetric]) -> Iterator[str]:
         )
         busy_s, span_s = eager.mean("busy_s"), graph.mean("span_s")
         if _may_hold_a_loop(match):
-            yield "If a replay holds several eager iterations, state its launches_per_iteration for the eager run."
+            yield "If a replay holds a loop, set the eager run's launches_per_iteration to the launches of one replay."
         elif busy_s and span_s and span_s < 0.99 * busy_s:
             yield (
                 f"A replay is {quantity(busy_s - span_s, 's')} shorter than the eager kernels' busy time, which "

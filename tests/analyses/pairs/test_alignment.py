@@ -38,6 +38,8 @@ def test_repeats_are_grouped_into_the_other_sides_steps(tmp_path, marked):
     }
     report = report_of(tmp_path, files)
     assert both(report.fusion[0], "period_s") == pytest.approx((144e-6, 56e-6))
+    assert report.fusion[0].metrics["period_s"].counts == (9, 9)
+    assert both(report.fusion[0], "registers") == (32, 32)
     reportgen.write_site(report, tmp_path / "out", dataset=reportgen.load(tmp_path / "in"))
     assert "Every 4 repeats" in (tmp_path / "out" / "fusion.html").read_text("utf-8")
 
